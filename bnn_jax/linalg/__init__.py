@@ -1,0 +1,1 @@
+"""Moments, whitening and the one eigen-solve."""

@@ -1,0 +1,92 @@
+"""A view on the host, read a chunk of rows at a time as shifted and scaled float64."""
+
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+import scipy.sparse
+
+from bnn_jax.linalg.arrays import Matrix, dense
+
+_CHUNK_CELLS = 2**20
+_MIN_CHUNK_ROWS = 16
+
+
+def row_chunks(n_rows: int, row_cells: float) -> Iterator[slice]:
+    """Slices that cover `n_rows` rows, each small enough to stay in the processor's cache."""
+    step = max(_MIN_CHUNK_ROWS, int(_CHUNK_CELLS / max(row_cells, 1)))
+    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def cells_per_row(values: Matrix) -> float:
+    return (
+        values.nnz / max(values.shape[0], 1) if scipy.sparse.issparse(values) else values.shape[1]
+    )
+
+
+def column_bounds(values: Matrix, used: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's least and greatest value over the `used` rows (a mask). NaN propagates."""
+    low, high = np.full(values.shape[1], np.inf), np.full(values.shape[1], -np.inf)
+    for rows in row_chunks(values.shape[0], cells_per_row(values)):
+        chunk = values[rows] if used is None or used[rows].all() else values[rows][used[rows]]
+        if chunk.shape[0]:
+            low = np.minimum(low, dense(chunk.min(axis=0)).ravel())
+            high = np.maximum(high, dense(chunk.max(axis=0)).ravel())
+    return low, high
+
+
+@dataclasses.dataclass(frozen=True)
+class Table:
+    """Stands for `(values - shift) * gain`. `values` is an array, a memory map or a CSR array."""
+
+    values: Matrix
+    shift: np.ndarray
+    gain: np.ndarray
+
+    @classmethod
+    def plain(cls, values: Matrix) -> "Table":
+        return cls(values, np.zeros(values.shape[1]), np.ones(values.shape[1]))
+
+    @classmethod
+    def by_range(cls, values: Matrix, used: np.ndarray | None = None) -> "Table":
+        """Each column spans one unit over the `used` rows; a constant one becomes zero.
+
+        Any shift inside a column's range removes its offset well enough for float64. The one
+        nearest to zero keeps sparse columns sparse.
+        """
+        low, high = column_bounds(values, used)
+        gain = np.divide(1, high - low, out=np.zeros_like(low), where=high > low)
+        return cls(values, np.clip(0, low, high), gain)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.values.shape
+
+    @property
+    def is_sparse(self) -> bool:
+        return scipy.sparse.issparse(self.values)
+
+    def chunks(self) -> Iterator[slice]:
+        return row_chunks(self.shape[0], cells_per_row(self.values))
+
+    def take(self, rows: np.ndarray) -> "Table":
+        return dataclasses.replace(self, values=self.values[rows])
+
+    def read(self, rows: slice | np.ndarray = slice(None), out: np.ndarray | None = None) -> Matrix:
+        """The rows in float64: sparse for a sparse view, else dense and in `out` if given."""
+        chunk = self.values[rows]
+        if self.is_sparse:
+            if self.shift.any():
+                ones = scipy.sparse.csr_array(np.ones((chunk.shape[0], 1)))
+                chunk = chunk - ones @ scipy.sparse.csr_array(self.shift[None])
+            return chunk @ scipy.sparse.diags_array(self.gain)
+        out = np.subtract(chunk, self.shift, out=out, dtype=np.float64)
+        out *= self.gain
+        return out
+
+    def project(self, weights: np.ndarray) -> np.ndarray:
+        """The table times `weights` (columns, K)."""
+        product = np.empty((self.shape[0], weights.shape[1]))
+        for rows in self.chunks():
+            product[rows] = self.read(rows) @ weights
+        return product

@@ -1,0 +1,66 @@
+"""The spectrum of a covariance, from which the whitening at every shrinkage follows for free."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from bnn_jax.linalg.arrays import Array, divide_or_zero, namespace
+
+# Relative to the largest variance. Below it lies rounding: float64's in a product, or float32's
+# in the data.
+_NULL_VARIANCE = 1e-12
+# Relative to the largest standard deviation, in units of the rows' own precision.
+_NULL_DEVIATION_EPSILONS = 32
+
+
+class Spectrum(NamedTuple):
+    """C = axes diag(variances) axes'. An axis with variance 0 is not part of the view."""
+
+    variances: Array  # (axes,)
+    axes: Array  # (columns, axes)
+    mean_variance: Array  # mean(diag C), the target of shrinkage
+
+
+def spectrum_of_covariance(covariance: np.ndarray, n_columns: int | None = None) -> Spectrum:
+    """For a float64 covariance; null axes are left out.
+
+    `n_columns` is the view's own width, where the covariance is given in fewer coordinates.
+    """
+    varying = np.diag(covariance) > 0
+    variances, vectors = np.linalg.eigh(covariance[np.ix_(varying, varying)])
+    kept = variances > _NULL_VARIANCE * variances.max(initial=0)
+    axes = np.zeros((len(covariance), kept.sum()))
+    axes[varying] = vectors[:, kept]
+    return Spectrum(variances[kept], axes, np.trace(covariance) / (n_columns or len(covariance)))
+
+
+def spectrum_of_rows(rows: jax.Array) -> Spectrum:
+    """For C = rows' rows, traceable; null axes stay, with variance 0.
+
+    Forming C squares the condition number, which float32 cannot afford. So tall rows are turned
+    onto the axes of a first estimate, where a second product keeps each axis's own precision.
+    """
+    precision = jnp.finfo(rows.dtype)
+    factor, turn = rows, None
+    if rows.shape[0] > rows.shape[1]:
+        turn = jnp.linalg.eigh(rows.T @ rows)[1]
+        turned = rows @ turn
+        graded = turned.T @ turned
+        size = jnp.sqrt(jnp.diag(graded))
+        values, vectors = jnp.linalg.eigh(divide_or_zero(graded, jnp.outer(size, size)))
+        factor = jnp.sqrt(jnp.maximum(values, 0))[:, None] * vectors.T * size
+    _, deviations, axes = jnp.linalg.svd(factor, full_matrices=False)
+    kept = deviations > _NULL_DEVIATION_EPSILONS * precision.eps * deviations[0]
+    return Spectrum(
+        jnp.where(kept, deviations**2, 0),
+        axes.T if turn is None else turn @ axes.T,
+        jnp.sum(deviations**2) / rows.shape[1],
+    )
+
+
+def whitening_gains(spectrum: Spectrum, shrinkage: Array) -> Array:
+    """The factor on each axis that whitens (1 - s) C + s mean(diag C) I; 0 on a null axis."""
+    shrunk = (1 - shrinkage) * spectrum.variances + shrinkage * spectrum.mean_variance
+    return divide_or_zero(spectrum.variances > 0, namespace(shrunk).sqrt(shrunk))
