@@ -4,7 +4,9 @@ Given JAX arrays, the linear algebra is traceable and stays on the device. Given
 same lines run at once in float64, so that a small table never waits for a compiler.
 """
 
-from typing import Any, TypeAlias
+import functools
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +15,19 @@ import scipy.sparse
 
 Array: TypeAlias = Any  # NumPy or JAX
 Matrix: TypeAlias = Any  # NumPy or SciPy sparse
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def full_precision(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Runs with true float32 products, where a TPU would use bfloat16 and a GPU TF32."""
+
+    @functools.wraps(function)
+    def wrapped(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        with jax.default_matmul_precision("highest"):
+            return function(*args, **kwargs)
+
+    return wrapped
 
 
 def namespace(*trees: Any) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse
 
 from bnn_jax.linalg.arrays import dense
-from bnn_jax.linalg.table import Table, row_chunks
+from bnn_jax.linalg.table import Table, cells_per_row, row_chunks
 
 # With fewer rows than this in a chunk, adding up the products costs more than forming them.
 _MAX_ROW_CELLS = 256
@@ -24,7 +24,7 @@ def sums_and_products(
         return root @ x, dense(x.T @ x)
 
     sums, products = np.zeros(width), np.zeros((width, width))
-    chunks = list(row_chunks(n_rows, min(width, _MAX_ROW_CELLS)))
+    chunks = product_chunks(n_rows, *tables)
     buffer = np.empty((chunks[0].stop, width))
     for rows in chunks:
         x = buffer[: rows.stop - rows.start]
@@ -35,3 +35,28 @@ def sums_and_products(
         sums += root[rows] @ x
         products += x.T @ x  # NumPy sees the symmetry and does half the work
     return sums, products
+
+
+def column_moments(table: Table, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's weighted mean and variance."""
+    mean, square = np.zeros((2, table.shape[1]))
+    shares = weights / weights.sum()
+    for rows in table.chunks():
+        x = table.read(rows)
+        mean += shares[rows] @ x
+        square += shares[rows] @ (x * x)
+    return mean, np.maximum(square - mean**2, 0)
+
+
+def cross_products(left: Table, right: Table) -> np.ndarray:
+    """X'Y, for tables with the same rows."""
+    products = np.zeros((left.shape[1], right.shape[1]))
+    for rows in product_chunks(left.shape[0], left, right):
+        products += dense(left.read(rows).T @ right.read(rows))
+    return products
+
+
+def product_chunks(count: int, *tables: Table) -> list[slice]:
+    """Chunks of `count` rows that will be read from the tables and multiplied."""
+    cells = sum(cells_per_row(table.values) for table in tables)
+    return list(row_chunks(count, min(cells, _MAX_ROW_CELLS)))

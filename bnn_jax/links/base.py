@@ -3,13 +3,16 @@
 import abc
 
 import jax
-from jax.typing import ArrayLike
+import numpy as np
+
+from bnn_jax.linalg.arrays import Array, namespace
 
 
-class Links(abc.ABC):
+class Weights(abc.ABC):
     """Non-negative weights W between `shape[0]` left rows and `shape[1]` right rows.
 
     Each form is a frozen dataclass and a pytree, so it can be an argument of a jitted function.
+    While it and its operand hold only NumPy or SciPy arrays, it computes on the host.
     """
 
     @property
@@ -18,16 +21,30 @@ class Links(abc.ABC):
         """The number of left rows and of right rows."""
 
     @abc.abstractmethod
-    def transpose(self) -> "Links":
-        """The same links, seen from the right rows."""
+    def transpose(self) -> "Weights":
+        """The same weights, seen from the right rows."""
 
     @abc.abstractmethod
-    def multiply(self, x: ArrayLike) -> jax.Array:
+    def multiply(self, x: Array) -> Array:
         """W @ x, from (right rows, columns) to (left rows, columns)."""
 
     @abc.abstractmethod
-    def degrees(self) -> jax.Array:
+    def take(self, left: np.ndarray, right: np.ndarray) -> "Weights":
+        """W[left][:, right], for distinct row indices. On the host only."""
+
+    def degrees(self) -> Array:
         """The total weight at each left row, (left rows,)."""
+        return self.multiply(namespace(self).ones((self.shape[1], 1)))[:, 0]
+
+
+class Links(Weights):
+    """Weights that can also be looked up and drawn from, under `jit`."""
+
+    @abc.abstractmethod
+    def transpose(self) -> "Links": ...
+
+    @abc.abstractmethod
+    def take(self, left: np.ndarray, right: np.ndarray) -> "Links": ...
 
     @abc.abstractmethod
     def linked(self, left: jax.Array, right: jax.Array) -> jax.Array:

@@ -6,9 +6,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import numpy.typing as npt
-from jax.typing import ArrayLike
 
+from bnn_jax.linalg.arrays import Array, namespace
 from bnn_jax.links.base import Links
+from bnn_jax.links.draws import draw_by_weight
+from bnn_jax.links.sparse import Sparse
 
 
 @jax.tree_util.register_dataclass
@@ -16,8 +18,8 @@ from bnn_jax.links.base import Links
 class SameLabel(Links):
     """W[i, j] = 1 where `left[i] == right[j]`; labels are codes in range(n_labels)."""
 
-    left: jax.Array
-    right: jax.Array
+    left: Array
+    right: Array
     n_labels: int = dataclasses.field(metadata={"static": True})
 
     @property
@@ -27,36 +29,64 @@ class SameLabel(Links):
     def transpose(self) -> "SameLabel":
         return SameLabel(self.right, self.left, self.n_labels)
 
-    def multiply(self, x: ArrayLike) -> jax.Array:
-        return jax.ops.segment_sum(x, self.right, self.n_labels)[self.left]
+    def multiply(self, x: Array) -> Array:
+        return membership(self.right, self.n_labels).transpose().multiply(x)[self.left]
 
-    def degrees(self) -> jax.Array:
-        return self._right_counts()[self.left].astype(float)
+    def take(self, left: np.ndarray, right: np.ndarray) -> "SameLabel":
+        return SameLabel(self.left[left], self.right[right], self.n_labels)
 
     def linked(self, left: jax.Array, right: jax.Array) -> jax.Array:
-        return self.left[left] == self.right[right]
+        return jnp.asarray(self.left)[left] == jnp.asarray(self.right)[right]
 
     def sample(self, key: jax.Array, count: int) -> tuple[jax.Array, jax.Array]:
         row_key, partner_key = jax.random.split(key)
-        left = jax.random.choice(row_key, len(self.left), (count,), p=self.degrees())
-        counts, labels = self._right_counts(), self.left[left]
+        counts = jnp.bincount(self.right, length=self.n_labels)
+        left = draw_by_weight(row_key, counts[self.left], count)
+        labels = jnp.asarray(self.left)[left]
         label_start = jnp.cumsum(counts) - counts
         offset = jax.random.randint(partner_key, (count,), 0, counts[labels])
         return left, jnp.argsort(self.right)[label_start[labels] + offset]
 
-    def _right_counts(self) -> jax.Array:
-        return jnp.bincount(self.right, length=self.n_labels)
+
+def membership(codes: Array, n_labels: int) -> Sparse:
+    """Links each row to its label: (rows, labels)."""
+    xp, n_rows = namespace(codes), len(codes)
+    return Sparse(xp.arange(n_rows), codes, xp.ones(n_rows), (n_rows, n_labels))
+
+
+def label_codes(labels: list[npt.ArrayLike], what: str) -> tuple[list[np.ndarray], int]:
+    """One numbering for several vectors of labels (numbers or text), and how many there are."""
+    vectors = [np.asarray(vector) for vector in labels]
+    for index, vector in enumerate(vectors):
+        if vector.ndim != 1:
+            raise ValueError(f"{what} needs one label per row, but got shape {vector.shape}.")
+        if vector.dtype == object:
+            missing = np.array([_is_missing(label) for label in vector], bool)
+        else:
+            missing = vector != vector
+        if missing.any():
+            raise ValueError(
+                f"{what}: row {missing.argmax()} of label vector {index} has no label. "
+                "Give such rows labels of their own, or drop them."
+            )
+    joined = np.concatenate(vectors)
+    try:
+        names, codes = np.unique(joined, return_inverse=True)
+    except TypeError as error:
+        raise ValueError(f"{what}: labels mix text and numbers. Use one kind.") from error
+    ends = np.cumsum([len(vector) for vector in vectors])[:-1]
+    return np.split(codes.astype(np.int32), ends), len(names)
 
 
 def same_label(left: npt.ArrayLike, right: npt.ArrayLike) -> SameLabel:
     """Links each left row to every right row with the same label (numbers or text)."""
-    left, right = np.asarray(left), np.asarray(right)
-    if left.ndim != 1 or right.ndim != 1:
-        raise ValueError(
-            f"same_label needs one label per row, but got shapes {left.shape} and {right.shape}."
-        )
-    names, codes = np.unique(np.concatenate([left, right]), return_inverse=True)
-    left_codes, right_codes = np.split(codes.astype(np.int32), [len(left)])
+    (left_codes, right_codes), n_labels = label_codes([left, right], "same_label")
     if not np.intersect1d(left_codes, right_codes).size:
         raise ValueError("The two views share no label, so there are no links. Check the spelling.")
-    return SameLabel(jnp.asarray(left_codes), jnp.asarray(right_codes), len(names))
+    return SameLabel(left_codes, right_codes, n_labels)
+
+
+def _is_missing(label: object) -> bool:
+    """None, and whatever is not plainly equal to itself: NaN, NaT and pandas' NA."""
+    same = label == label
+    return label is None or not (same is True or same is np.True_)

@@ -4,9 +4,12 @@ import dataclasses
 
 import jax
 import jax.numpy as jnp
-from jax.typing import ArrayLike
+import numpy as np
+import scipy.sparse
 
+from bnn_jax.linalg.arrays import Array
 from bnn_jax.links.base import Links
+from bnn_jax.links.sparse import Sparse
 
 
 @jax.tree_util.register_dataclass
@@ -23,11 +26,15 @@ class Paired(Links):
     def transpose(self) -> "Paired":
         return self
 
-    def multiply(self, x: ArrayLike) -> jax.Array:
-        return jnp.asarray(x)
+    def multiply(self, x: Array) -> Array:
+        return x
 
-    def degrees(self) -> jax.Array:
-        return jnp.ones(self.n_rows)
+    def take(self, left: np.ndarray, right: np.ndarray) -> Links:
+        if np.array_equal(left, right):
+            return Paired(len(left))
+        _, rows, columns = np.intersect1d(left, right, assume_unique=True, return_indices=True)
+        entries = np.ones(len(rows)), (rows, columns)
+        return Sparse.from_matrix(scipy.sparse.coo_array(entries, (len(left), len(right))))
 
     def linked(self, left: jax.Array, right: jax.Array) -> jax.Array:
         return left == right

@@ -1,0 +1,78 @@
+"""A fitted linear model, and what can be done with one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bnn_jax.cdmca.priors import Priors, look_up
+from bnn_jax.cdmca.ranking import RULES
+from bnn_jax.cdmca.settings import Locality
+from bnn_jax.linalg.arrays import Matrix, divide_or_zero
+from bnn_jax.linalg.table import Table
+from bnn_jax.linalg.top_k import top_inner_products
+
+
+class Regression(NamedTuple):
+    """From an embedding to a view's columns, in their own units."""
+
+    coefficients: np.ndarray  # (K, columns)
+    intercept: np.ndarray  # (columns,)
+
+
+class ViewModel(NamedTuple):
+    mean: np.ndarray  # (columns,)
+    weights: np.ndarray  # (columns, K)
+    deviations: np.ndarray  # (K,), of the embedding
+    loadings: np.ndarray  # (columns, K): each column's correlation with each component
+    decoder: Regression  # from the view's own embedding
+    priors: Priors
+    rules: dict[str, str]  # for "new" and for "fitted" candidates from this view
+
+
+class Model(NamedTuple):
+    views: list[ViewModel]
+    predictors: dict[tuple[int, int], Regression]  # from view d's embedding to view e's columns
+    eigenvalues: np.ndarray
+    correlations: np.ndarray
+    reliabilities: np.ndarray  # the rho of the ranking rules: held-out correlations, where known
+    shrinkage: tuple[float, ...]
+    locality: Locality
+    search: list[dict]
+
+
+def embed(model: Model, x: Matrix, view: int) -> np.ndarray:
+    """From (rows, columns) to (rows, K), in float64."""
+    own = model.views[view]
+    embedding = Table.plain(x).project(own.weights)
+    embedding -= own.mean @ own.weights
+    return embedding
+
+
+def predict(model: Model, x: Matrix, view: int, target: int) -> np.ndarray:
+    """The least-squares estimate of the `target` row at the other end of a link from x.
+
+    Where the two views had no links of their own, it goes through the common space.
+    """
+    embedding, regression = embed(model, x, view), model.predictors.get((view, target))
+    if regression is None:
+        regression = model.views[target].decoder
+        if view != target:
+            embedding = _standardised(model, embedding, view) * model.reliabilities
+            embedding *= model.views[target].deviations
+    return embedding @ regression.coefficients + regression.intercept
+
+
+def match(
+    model: Model, queries: Matrix, candidates: Matrix, k: int, views: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The indices and scores of each query's `k` best candidates, best first."""
+    u = _standardised(model, embed(model, queries, views[0]), views[0])
+    v = _standardised(model, embed(model, candidates, views[1]), views[1])
+    target = model.views[views[1]]
+    prior, known = look_up(target.priors, candidates)
+    rule = RULES[target.rules["fitted" if known.mean() >= 0.5 else "new"]]
+    return top_inner_products(*rule(u, v, model.reliabilities, prior), k)
+
+
+def _standardised(model: Model, embedding: np.ndarray, view: int) -> np.ndarray:
+    return embedding * divide_or_zero(1.0, model.views[view].deviations)

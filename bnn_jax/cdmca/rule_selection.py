@@ -1,0 +1,92 @@
+"""Choosing the ranking rule by the mean reciprocal rank of a query's first true match."""
+
+import collections
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from bnn_jax.cdmca.dataset import Dataset
+from bnn_jax.cdmca.decomposition import Components
+from bnn_jax.cdmca.priors import degree_prior
+from bnn_jax.cdmca.ranking import RULES
+from bnn_jax.cdmca.trials import Trial, standard_embedding
+from bnn_jax.links.graph import view_degrees
+from bnn_jax.links.splits import Part, sample_part
+
+_SAMPLE_ROWS = 400
+_MAX_BLOCKS = 2
+
+
+def choose_rules(
+    seed: int, data: Dataset, final: Components, trials: Sequence[Trial], rho: np.ndarray
+) -> list[dict[str, str]]:
+    """For candidates from each view, the best rule for "new" rows and for "fitted" ones.
+
+    Held-out folds decide if the fit made any; otherwise a sample of the fitted rows does.
+    """
+    cases = []
+    for trial in trials:
+        held_out = view_degrees(trial.held_out.graph, [len(r) for r in trial.held_out.rows])
+        # A candidate's prior must not count the links that it is about to be tested on.
+        seen = [
+            m[r] - h for m, r, h in zip(data.degrees, trial.held_out.rows, held_out, strict=True)
+        ]
+        cases.append((trial.components, trial.held_out, seen))
+    if not cases:
+        cases = [(final, Part([np.arange(n) for n in data.n_rows], data.graph), data.degrees)]
+
+    scores: dict[int, np.ndarray] = collections.defaultdict(lambda: np.zeros((2, len(RULES))))
+    for found, part, degrees in cases:
+        for view, u, v, truth, rows in _retrieval_tasks(seed, data, found, part):
+            flat = _reciprocal_ranks(u, v, rho, np.ones(len(v)), truth)
+            prior = degree_prior(degrees[view])[rows]
+            known = _reciprocal_ranks(u, v, rho, prior, truth) if np.ptp(prior) else flat
+            scores[view] += [flat, known]
+    pooled, names = sum(scores.values(), np.zeros((2, len(RULES)))), list(RULES)
+    own = scores if len(data.tables) == 2 else {}
+    best = [own.get(view, pooled).round(9).argmax(axis=1) for view in range(len(data.tables))]
+    return [{"new": names[new], "fitted": names[fitted]} for new, fitted in best]
+
+
+def _retrieval_tasks(seed: int, data: Dataset, found: Components, part: Part) -> Iterator[tuple]:
+    """(candidates' view, queries, candidates, truth, candidates' rows in the part).
+
+    Truth is 1 for a link, 0 for none, and -1 for a row against itself, which is no candidate.
+    """
+    pairs = list(part.graph)
+    pairs = pairs[:: -(-len(pairs) // _MAX_BLOCKS)]
+    for d, e in pairs:
+        sample = sample_part(
+            seed, {(d, e): part.graph[d, e]}, list(map(len, part.rows)), _SAMPLE_ROWS
+        )
+        if not sample.graph:
+            continue
+        u, v = (
+            standard_embedding(
+                found, data.tables[view].take(part.rows[view][sample.rows[view]]), view
+            )
+            for view in (d, e)
+        )
+        truth = (sample.graph[d, e].multiply(np.eye(len(v))) > 0).view(np.int8)
+        if d == e:
+            truth = truth | truth.T
+            np.fill_diagonal(truth, -1)
+        else:
+            yield d, v, u, truth.T, sample.rows[d]
+        yield e, u, v, truth, sample.rows[e]
+
+
+def _reciprocal_ranks(
+    u: np.ndarray, v: np.ndarray, rho: np.ndarray, prior: np.ndarray, truth: np.ndarray
+) -> np.ndarray:
+    """Summed over the queries that have a match, for each rule. A tie counts against a rule."""
+    answerable = (truth > 0).any(axis=1)
+    is_match, is_rival = truth[answerable] > 0, truth[answerable] == 0
+    sums = []
+    for rule in RULES.values():
+        queries, candidates = rule(u[answerable], v, rho, prior)
+        scores = queries @ candidates.T
+        best = scores.max(axis=1, where=is_match, initial=-np.inf, keepdims=True)
+        ahead = np.count_nonzero((scores >= best - 1e-9 * np.abs(best)) & is_rival, axis=1)
+        sums.append(np.sum(1 / (1 + ahead)))
+    return np.array(sums)

@@ -1,0 +1,90 @@
+"""The moments of views of any size, in time linear in rows and links and in bounded memory."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import scipy.sparse
+
+from bnn_jax.cdmca.moments import Block, End, Moments, gather_moments
+from bnn_jax.linalg.arrays import Matrix, dense
+from bnn_jax.linalg.moments import cross_products, product_chunks, sums_and_products
+from bnn_jax.linalg.table import Table
+from bnn_jax.links import Graph, Paired, SameLabel, Sparse, Weights
+from bnn_jax.links.composite import Smoothed
+from bnn_jax.links.graph import directions
+from bnn_jax.links.labels import membership
+
+
+def stream_moments(graph: Graph, tables: Sequence[Table]) -> Moments:
+    all_paired = all(isinstance(links, Paired) for links in graph.values())
+    if all_paired and len({(table.is_sparse, table.shape[0]) for table in tables}) == 1:
+        return _paired_moments(graph, tables)
+
+    def end(view: int, shares: np.ndarray) -> End:
+        return End(*sums_and_products([tables[view]], shares))
+
+    smoothed: dict[tuple[int, int], Table] = {}
+
+    def smooth(view: int, kernel: Weights) -> Table:
+        if (view, id(kernel)) not in smoothed:
+            spread = kernel.transpose().multiply(tables[view].read())
+            smoothed[view, id(kernel)] = Table.plain(spread)
+        return smoothed[view, id(kernel)]
+
+    def cross(d: int, e: int) -> np.ndarray:
+        links = graph[d, e]
+        if isinstance(links, Smoothed):  # X'VY = (SX)' W (SY)
+            return _cross(links.links, smooth(d, links.left_kernel), smooth(e, links.right_kernel))
+        return _cross(links, tables[d], tables[e])
+
+    return gather_moments(graph, end, cross)
+
+
+def _paired_moments(graph: Graph, tables: Sequence[Table]) -> Moments:
+    """One symmetric product of all views side by side holds every block."""
+    n_rows = tables[0].shape[0]
+    mean, square = (moment / n_rows for moment in sums_and_products(tables))
+    edges = np.cumsum([0, *(table.shape[1] for table in tables)])
+    own = [slice(*bounds) for bounds in itertools.pairwise(edges)]
+    ends = [End(mean[columns], square[columns, columns]) for columns in own]
+    return {
+        (d, e): Block(directions(d, e) * n_rows, ends[d], ends[e], square[own[d], own[e]])
+        for d, e in graph
+    }
+
+
+def _cross(links: Weights, left: Table, right: Table) -> np.ndarray:
+    """X'WY."""
+    if isinstance(links, Paired):
+        return cross_products(left, right)
+    if isinstance(links, SameLabel):
+        sums = _label_sums(links.left, links.n_labels, left)
+        return dense(sums.T @ _label_sums(links.right, links.n_labels, right))
+    if not isinstance(links, Sparse):
+        return cross_products(left, Table.plain(links.multiply(right.read())))
+    if links.by_right:
+        return _cross(links.transpose(), right, left).T
+    products = np.zeros((left.shape[1], right.shape[1]))
+    for rows, neighbour_sums in _multiply_in_chunks(links, right):
+        products += dense(left.read(rows).T @ neighbour_sums)
+    return products
+
+
+def _label_sums(codes: np.ndarray, n_labels: int, table: Table) -> Matrix:
+    members = membership(codes, n_labels).transpose()
+    if table.is_sparse:
+        return members.multiply(table.read())
+    sums = np.zeros((n_labels, table.shape[1]))
+    for labels, chunk in _multiply_in_chunks(Sparse.from_matrix(members.to_matrix()), table):
+        sums[labels] += chunk
+    return sums
+
+
+def _multiply_in_chunks(links: Sparse, table: Table) -> Iterator[tuple[np.ndarray, Matrix]]:
+    """Left rows and their part of W @ table. A row with many links may come more than once."""
+    for chunk in product_chunks(len(links.left), table):
+        left = links.left[chunk]
+        starts = np.flatnonzero(np.diff(left, prepend=-1))
+        layout = links.weights[chunk], np.arange(len(left)), np.r_[starts, len(left)]
+        yield left[starts], scipy.sparse.csr_array(layout) @ table.read(links.right[chunk])

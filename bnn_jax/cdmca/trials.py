@@ -1,0 +1,58 @@
+"""Fitting on one part of the data and measuring on another."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bnn_jax.cdmca.correlations import LinkProducts, link_products, mean_correlations, pool
+from bnn_jax.cdmca.dataset import Dataset
+from bnn_jax.cdmca.decomposition import Components, components
+from bnn_jax.cdmca.problem import decompose_moments, weighted_graph
+from bnn_jax.cdmca.settings import Locality, Settings
+from bnn_jax.cdmca.streaming import stream_moments
+from bnn_jax.linalg.arrays import divide_or_zero
+from bnn_jax.linalg.table import Table
+from bnn_jax.links.splits import Part
+
+
+class Trial(NamedTuple):
+    """One setting on one fold."""
+
+    components: Components
+    held_out: Part
+    products: LinkProducts
+
+
+def run_trials(
+    settings: Settings,
+    data: Dataset,
+    split: tuple[Part, Part],
+    shrinkages: Sequence[Sequence[float]],
+    locality: Locality,
+) -> list[Trial]:
+    """One trial for each shrinkage, all from one decomposition.
+
+    Locality shapes only the training weights: every trial is measured on the given links.
+    """
+    train, test = map(data.take, split)
+    moments = stream_moments(weighted_graph(settings, train, locality), train.tables)
+    problem = decompose_moments(moments, data.n_columns)
+    tables = [Table.plain(table.read()) for table in test.tables]
+    trials = []
+    for shrinkage in shrinkages:
+        found = components(problem, settings.n_components, shrinkage, settings.resolved_constraint)
+        embeddings = [standard_embedding(found, table, d) for d, table in enumerate(tables)]
+        # About the training mean, which lets folds of even a single pair be pooled.
+        trials.append(Trial(found, split[1], link_products(test.graph, embeddings, centre=False)))
+    return trials
+
+
+def standard_embedding(found: Components, table: Table, view: int) -> np.ndarray:
+    """The embedding, with mean 0 and variance 1 on the rows that were fitted."""
+    weights = divide_or_zero(found.weights[view], found.deviations[view])
+    return table.project(weights) - found.means[view] @ weights
+
+
+def pooled_correlations(trials: Sequence[Trial]) -> np.ndarray:
+    return mean_correlations(pool([trial.products for trial in trials]))

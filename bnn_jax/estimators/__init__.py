@@ -1,0 +1,1 @@
+"""The scikit-learn estimators, the checks on their input, and the model file."""

@@ -1,0 +1,20 @@
+"""From a model file to the estimator that wrote it."""
+
+import os
+import pkgutil
+from typing import Any
+
+from bnn_jax.estimators.model_file import ModelFileError, read_model_file
+
+# A file only ever selects from this table; nothing that it names is imported.
+_KINDS = {"CCA": "bnn_jax.estimators.cca:CCA", "CDMCA": "bnn_jax.estimators.cdmca:CDMCA"}
+
+
+def load(path: str | os.PathLike) -> Any:
+    """The fitted estimator that `save` wrote to `path`. No code in the file is run."""
+    model = read_model_file(path)
+    if model.kind not in _KINDS:
+        raise ModelFileError(
+            f"{path} holds a {model.kind!r} model, from a newer bnn_jax. Upgrade bnn_jax."
+        )
+    return pkgutil.resolve_name(_KINDS[model.kind]).from_model_file(model)

@@ -1,0 +1,79 @@
+"""The poster's locality, s_ij = exp(-|x_i - x_j|^2 / t), between all rows and never stored."""
+
+import dataclasses
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import scipy.sparse
+
+from bnn_jax.linalg.arrays import Array, dense, full_precision, namespace
+from bnn_jax.linalg.table import row_chunks
+from bnn_jax.links.base import Weights
+
+AUTO_BANDWIDTH = 0.3  # times the median squared distance
+_MEDIAN_ROWS = 1000
+_TRACED_BLOCK_ROWS = 256
+_COINCIDENT = 1e-5  # relative to the mean squared distance
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class HeatKernel(Weights):
+    """exp(-|left_i - right_j|^2): the points are in units of the bandwidth's root."""
+
+    left: Array
+    right: Array
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.left.shape[0], self.right.shape[0]
+
+    def transpose(self) -> "HeatKernel":
+        return HeatKernel(self.right, self.left)
+
+    @full_precision
+    def multiply(self, x: Array) -> Array:
+        xp = namespace(self, x)
+
+        def times_x(points: Array) -> Array:
+            return xp.exp(-_squared_distances(points, self.right)) @ x
+
+        if xp is np:
+            return np.concatenate([times_x(self.left[rows]) for rows in row_chunks(*self.shape)])
+        return jax.lax.map(
+            lambda point: times_x(point[None])[0],
+            jnp.asarray(self.left),
+            batch_size=min(_TRACED_BLOCK_ROWS, self.shape[0]),
+        )
+
+    def take(self, left: np.ndarray, right: np.ndarray) -> "HeatKernel":
+        return HeatKernel(self.left[left], self.right[right])
+
+
+def heat_kernel(points: Array, bandwidth: Array | None = None) -> HeatKernel:
+    """S for `points` (rows, columns). By default t is 0.3 times the median squared distance."""
+    if bandwidth is None:
+        bandwidth = AUTO_BANDWIDTH * median_squared_distance(points)
+    scaled = _centred(points) / bandwidth**0.5
+    return HeatKernel(scaled, scaled)
+
+
+@full_precision
+def median_squared_distance(points: Array) -> Array:
+    """Over pairs of rows that differ, among at most 1,000 evenly spaced rows; 1 if none do."""
+    xp = namespace(points)
+    sample = _centred(points[:: -(-points.shape[0] // _MEDIAN_ROWS)])
+    distances = _squared_distances(sample, sample)
+    apart = distances > _COINCIDENT * distances.mean()
+    return xp.nanmedian(xp.where(apart, distances, xp.where(apart.any(), xp.nan, 1.0)))
+
+
+def _centred(points: Array) -> Array:
+    """An offset would cancel in the distances, and take their precision with it."""
+    return points if scipy.sparse.issparse(points) else points - points.mean(axis=0)
+
+
+def _squared_distances(a: Array, b: Array) -> Array:
+    lengths = (a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1)
+    return namespace(a, b).maximum(lengths - 2 * dense(a @ b.T), 0)
