@@ -36,15 +36,11 @@ def link_products(graph: Graph, embeddings: Sequence[Array], centre: bool = True
 
 def projected_products(moments: Moments, weights: Sequence[Array]) -> LinkProducts:
     """The centred `link_products` of the embeddings, up to a factor, with no pass over the rows."""
-
-    def form(d: int, matrix: Array, e: int) -> Array:
-        return (weights[d] * (matrix @ weights[e])).sum(axis=0)
-
     return {
         (d, e): Products(
-            form(d, block.cross_about(block.left.mean, block.right.mean), e),
-            form(d, block.left.covariance(), d),
-            form(e, block.right.covariance(), e),
+            (weights[d] * block.covariance_times(weights[e])).sum(axis=0),
+            (weights[d] * block.left.covariance_times(weights[d])).sum(axis=0),
+            (weights[e] * block.right.covariance_times(weights[e])).sum(axis=0),
         )
         for (d, e), block in moments.items()
     }

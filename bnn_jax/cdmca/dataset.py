@@ -1,5 +1,6 @@
 """Views and links made ready to fit: scaled, and in their row space where they are wide."""
 
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
@@ -14,11 +15,12 @@ from bnn_jax.linalg.arrays import Matrix, dense, divide_or_zero
 from bnn_jax.linalg.moments import column_moments
 from bnn_jax.linalg.row_space import RowSpace, row_space
 from bnn_jax.linalg.table import Table
+from bnn_jax.linalg.threads import in_parallel, shared_cores
 from bnn_jax.links.graph import Graph, view_degrees
 from bnn_jax.links.splits import Part, link_splits, row_splits
 
 _LPP_NEIGHBOURS = 10
-_ORDER_DECIMALS = 4
+_ORDER_DECIMALS = 8
 
 
 @dataclasses.dataclass(frozen=True)
@@ -72,22 +74,27 @@ class Dataset:
         return order
 
 
-def prepare(
+@contextlib.contextmanager
+def prepared(
     settings: Settings,
     views: Sequence[Matrix],
     graph: Graph,
     groups: Sequence[np.ndarray | None] | None = None,
-) -> tuple[Dataset, list[RowSpace]]:
-    """The views are finite NumPy arrays, memory maps or CSR arrays; `graph` is a `link_graph`."""
+) -> Iterator[tuple[Dataset, list[RowSpace]]]:
+    """The data set, and the cores to work on it with.
+
+    The views are finite NumPy arrays, memory maps or CSR arrays; `graph` is a `link_graph`.
+    """
     check_method(settings, graph, len(views))
     check_size(settings, [view.shape for view in views])
-    data = scaled_dataset(views, graph, groups, settings.scale)
-    spaces = [row_space(table) for table in data.tables]
-    tables = [space.coordinates for space in spaces]
-    if settings.weighting == "lpp":  # its locality is all the links that it has
-        kernel = view_kernel(tables[0], lpp_locality(settings), settings.bandwidths(1)[0])
-        graph = lpp(graph, [kernel])
-    return dataclasses.replace(data, tables=tables, graph=graph), spaces
+    with shared_cores(sum(min(view.shape) for view in views)):
+        data = scaled_dataset(views, graph, groups, settings.scale)
+        spaces = list(in_parallel(row_space, data.tables))
+        tables = [space.coordinates for space in spaces]
+        if settings.weighting == "lpp":  # its locality is all the links that it has
+            kernel = view_kernel(tables[0], lpp_locality(settings), settings.bandwidths(1)[0])
+            graph = lpp(graph, [kernel])
+        yield dataclasses.replace(data, tables=tables, graph=graph), spaces
 
 
 def scaled_dataset(
@@ -133,6 +140,6 @@ def _is_catalogue(table: Table, linked: np.ndarray) -> bool:
     # Of all columns that span one unit, only those of one odd row out have this variance and
     # a mean so far from the first row's value, or so near it.
     mean, variance = column_moments(table, linked.astype(float))
-    gap = np.abs(mean - dense(table.read(linked.argmax(keepdims=True)))[0])[varying] * n_linked
+    gap = np.abs(mean - dense(table.read(np.flatnonzero(linked)[:1]))[0])[varying] * n_linked
     odd_one_out = np.isclose(gap, 1) | np.isclose(gap, n_linked - 1)
     return bool(odd_one_out.all()) and np.allclose(variance[varying] * n_linked**2, n_linked - 1)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bnn_jax.cdmca.correlations import mean_correlations, projected_products
-from bnn_jax.cdmca.dataset import Dataset, prepare
+from bnn_jax.cdmca.dataset import Dataset, prepared
 from bnn_jax.cdmca.decomposition import Components, Decomposition, components
 from bnn_jax.cdmca.model import Model, Regression, ViewModel
 from bnn_jax.cdmca.moments import Block, End, Moments, directed_blocks, view_end
@@ -31,8 +31,14 @@ def fit(
     graph: Graph,
     groups: Sequence[np.ndarray | None] | None = None,
 ) -> Model:
-    """The arguments are those of `dataset.prepare`."""
-    data, spaces = prepare(settings, views, graph, groups)
+    """The arguments are those of `dataset.prepared`."""
+    with prepared(settings, views, graph, groups) as (data, spaces):
+        return _fit(settings, views, data, spaces)
+
+
+def _fit(
+    settings: Settings, views: Sequence[Matrix], data: Dataset, spaces: list[RowSpace]
+) -> Model:
     _check_rank(settings.n_components, [min(t.shape) for t in data.tables], data.graph)
     choice = choose(settings, data)
     found, moments = _solve(settings, data, choice)
@@ -95,10 +101,11 @@ def _in_own_units(space: RowSpace, point: np.ndarray) -> np.ndarray:
 
 
 def _loadings(space: RowSpace, end: End, weights: np.ndarray, degrees: np.ndarray) -> np.ndarray:
-    covariance = end.covariance()
-    with_components = covariance @ weights
+    with_components = end.covariance_times(weights)
     is_wide = space.combinations is not None
-    variances = column_moments(space.table, degrees)[1] if is_wide else np.diag(covariance)
+    variances = (
+        column_moments(space.table, degrees)[1] if is_wide else np.diag(end.square) - end.mean**2
+    )
     scales = np.outer(variances, (weights * with_components).sum(axis=0))
     return divide_or_zero(space.lift(with_components), np.sqrt(np.maximum(scales, 0))).clip(-1, 1)
 
@@ -107,8 +114,10 @@ def _regression(found: Components, view: int, block: Block, target: RowSpace) ->
     """Least squares along the block's links, from the left end's embedding to the right end."""
     unit = divide_or_zero(1.0, found.deviations[view])
     weights = found.weights[view] * unit
-    inverse = np.linalg.pinv(weights.T @ block.left.covariance() @ weights, 1e-10, hermitian=True)
-    slopes = inverse @ (weights.T @ block.cross_about(block.left.mean, block.right.mean))
+    inverse = np.linalg.pinv(
+        weights.T @ block.left.covariance_times(weights), 1e-10, hermitian=True
+    )
+    slopes = inverse @ block.transpose().covariance_times(weights).T
     intercept = block.right.mean - (block.left.mean - found.means[view]) @ weights @ slopes
     coefficients = divide_or_zero(target.lift(slopes.T * unit).T, target.table.gain)
     return Regression(coefficients, _in_own_units(target, intercept))

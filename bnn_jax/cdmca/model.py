@@ -1,15 +1,21 @@
 """A fitted linear model, and what can be done with one."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from bnn_jax.cdmca.correlations import link_products, mean_correlations
 from bnn_jax.cdmca.priors import Priors, look_up
 from bnn_jax.cdmca.ranking import RULES
 from bnn_jax.cdmca.settings import Locality
 from bnn_jax.linalg.arrays import Matrix, divide_or_zero
 from bnn_jax.linalg.table import Table
 from bnn_jax.linalg.top_k import top_inner_products
+from bnn_jax.links import Graph
+
+# A component that moves less than this, relative to training, moves by the rounding of its weights.
+_ROUNDING = 1e-5
 
 
 class Regression(NamedTuple):
@@ -46,6 +52,14 @@ def embed(model: Model, x: Matrix, view: int) -> np.ndarray:
     embedding = Table.plain(x).project(own.weights)
     embedding -= own.mean @ own.weights
     return embedding
+
+
+def correlations(model: Model, views: Sequence[Matrix], graph: Graph) -> np.ndarray:
+    """Each component's signed correlation along these links; 0 if it is constant on these rows."""
+    embeddings = [embed(model, x, d) for d, x in enumerate(views)]
+    for embedding, own in zip(embeddings, model.views, strict=True):
+        embedding *= np.ptp(embedding, axis=0) > _ROUNDING * own.deviations
+    return mean_correlations(link_products(graph, embeddings))
 
 
 def predict(model: Model, x: Matrix, view: int, target: int) -> np.ndarray:

@@ -16,6 +16,9 @@ class End(NamedTuple):
     def covariance(self) -> Array:
         return self.square - namespace(self).outer(self.mean, self.mean)
 
+    def covariance_times(self, weights: Array) -> Array:
+        return self.square @ weights - self.mean[:, None] * (self.mean @ weights)
+
 
 class Block(NamedTuple):
     """The moments of the links between two views, or within one."""
@@ -28,11 +31,15 @@ class Block(NamedTuple):
     def transpose(self) -> "Block":
         return Block(self.weight, self.right, self.left, self.cross.T)
 
+    def covariance_times(self, weights: Array) -> Array:
+        """The covariance of the left end's columns with the right end's embedding."""
+        return self.cross @ weights - self.left.mean[:, None] * (self.right.mean @ weights)
+
     def cross_about(self, left_origin: Array, right_origin: Array) -> Array:
         """E[(x - left_origin) (y - right_origin)']."""
-        outer = namespace(self).outer
-        about_left = self.cross - outer(left_origin, self.right.mean)
-        return about_left - outer(self.left.mean - left_origin, right_origin)
+        stack = namespace(self).stack
+        left = stack([left_origin, self.left.mean - left_origin], axis=1)
+        return self.cross - left @ stack([self.right.mean, right_origin])
 
 
 Moments: TypeAlias = Mapping[tuple[int, int], Block]

@@ -10,18 +10,18 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 
+from bnn_jax.cdmca.candidates import shrinkage_candidates
 from bnn_jax.cdmca.dataset import Dataset
 from bnn_jax.cdmca.decomposition import components, objective_blocks
 from bnn_jax.cdmca.moments import Moments, view_end
 from bnn_jax.cdmca.problem import decompose_moments
-from bnn_jax.cdmca.selection import shrinkage_candidates
 from bnn_jax.cdmca.settings import Settings
 from bnn_jax.cdmca.streaming import stream_moments
 from bnn_jax.linalg.arrays import divide_or_zero
 from bnn_jax.linalg.eigen import leading_components
 from bnn_jax.links import Paired
 
-_SHRINKAGES = (0.01, 0.3, 0.9)
+_RIDGES = (0.01, 1.0, 30.0)
 _MIN_ARRANGEMENTS = 20
 
 
@@ -65,7 +65,7 @@ def permutation_test(settings: Settings, data: Dataset, n_permutations: int) -> 
 def _frames(settings: Settings, data: Dataset, moments: Moments) -> list[list[_Frame]]:
     problem, constraint = decompose_moments(moments, data.n_columns), settings.resolved_constraint
     frames = []
-    for shrinkage in shrinkage_candidates(settings, data, _SHRINKAGES):
+    for shrinkage in dict.fromkeys(shrinkage_candidates(settings, data, _RIDGES)):
         found = components(problem, settings.n_components, shrinkage, constraint)
         views = []
         for (variances, axes, mean), s, w in zip(

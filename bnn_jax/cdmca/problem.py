@@ -10,7 +10,8 @@ from bnn_jax.cdmca.locality import view_kernel
 from bnn_jax.cdmca.moments import Moments, view_end
 from bnn_jax.cdmca.settings import Locality, Settings
 from bnn_jax.linalg.arrays import divide_or_zero
-from bnn_jax.linalg.whitening import spectrum_of_covariance
+from bnn_jax.linalg.threads import in_parallel
+from bnn_jax.linalg.whitening import Spectrum, spectrum_of_covariance
 from bnn_jax.links import Graph, Paired
 
 
@@ -36,13 +37,13 @@ def decompose_moments(
     moments: Moments, n_columns: list[int], unit_free: Collection[int] = ()
 ) -> Decomposition:
     """Views in `unit_free` will not be shrunk, so their columns may be evened out for precision."""
-    spectra = []
-    for view, width in enumerate(n_columns):
+
+    def spectrum(view: int) -> Spectrum:
         covariance = view_end(moments, view)[1].covariance()
-        if view in unit_free:
-            gain = divide_or_zero(1.0, np.sqrt(np.maximum(np.diag(covariance), 0)))
-            spectrum = spectrum_of_covariance(gain[:, None] * covariance * gain)
-            spectra.append(spectrum._replace(axes=gain[:, None] * spectrum.axes))
-        else:
-            spectra.append(spectrum_of_covariance(covariance, width))
-    return decompose(moments, spectra)
+        if view not in unit_free:
+            return spectrum_of_covariance(covariance, n_columns[view])
+        gain = divide_or_zero(1.0, np.sqrt(np.maximum(np.diag(covariance), 0)))
+        even = spectrum_of_covariance(gain[:, None] * covariance * gain)
+        return even._replace(axes=gain[:, None] * even.axes)
+
+    return decompose(moments, list(in_parallel(spectrum, range(len(n_columns)))))

@@ -10,10 +10,12 @@ from bnn_jax.cdmca.decomposition import Components
 from bnn_jax.cdmca.priors import degree_prior
 from bnn_jax.cdmca.ranking import RULES
 from bnn_jax.cdmca.trials import Trial, standard_embedding
+from bnn_jax.linalg.threads import in_parallel
 from bnn_jax.links.graph import view_degrees
 from bnn_jax.links.splits import Part, sample_part
 
 _SAMPLE_ROWS = 400
+_QUERIES = 400  # at least, in each direction, where there are that many
 _MAX_BLOCKS = 2
 
 
@@ -35,21 +37,25 @@ def choose_rules(
     if not cases:
         cases = [(final, Part([np.arange(n) for n in data.n_rows], data.graph), data.degrees)]
 
+    def measure(task: tuple) -> tuple[int, list[np.ndarray]]:
+        view, u, v, truth, prior = task
+        flat = _reciprocal_ranks(u, v, rho, np.ones(len(v)), truth)
+        return view, [flat, _reciprocal_ranks(u, v, rho, prior, truth) if np.ptp(prior) else flat]
+
+    tasks = [task for case in cases for task in _retrieval_tasks(seed, data, *case, len(cases))]
     scores: dict[int, np.ndarray] = collections.defaultdict(lambda: np.zeros((2, len(RULES))))
-    for found, part, degrees in cases:
-        for view, u, v, truth, rows in _retrieval_tasks(seed, data, found, part):
-            flat = _reciprocal_ranks(u, v, rho, np.ones(len(v)), truth)
-            prior = degree_prior(degrees[view])[rows]
-            known = _reciprocal_ranks(u, v, rho, prior, truth) if np.ptp(prior) else flat
-            scores[view] += [flat, known]
+    for view, sums in in_parallel(measure, tasks):
+        scores[view] += sums
     pooled, names = sum(scores.values(), np.zeros((2, len(RULES)))), list(RULES)
     own = scores if len(data.tables) == 2 else {}
     best = [own.get(view, pooled).round(9).argmax(axis=1) for view in range(len(data.tables))]
     return [{"new": names[new], "fitted": names[fitted]} for new, fitted in best]
 
 
-def _retrieval_tasks(seed: int, data: Dataset, found: Components, part: Part) -> Iterator[tuple]:
-    """(candidates' view, queries, candidates, truth, candidates' rows in the part).
+def _retrieval_tasks(
+    seed: int, data: Dataset, found: Components, part: Part, degrees: list[np.ndarray], n_cases: int
+) -> Iterator[tuple]:
+    """(candidates' view, queries, candidates, truth, candidates' priors).
 
     Truth is 1 for a link, 0 for none, and -1 for a row against itself, which is no candidate.
     """
@@ -71,20 +77,23 @@ def _retrieval_tasks(seed: int, data: Dataset, found: Components, part: Part) ->
         if d == e:
             truth = truth | truth.T
             np.fill_diagonal(truth, -1)
-        else:
-            yield d, v, u, truth.T, sample.rows[d]
-        yield e, u, v, truth, sample.rows[e]
+        for view, queries, candidates, known in [(e, u, v, truth), (d, v, u, truth.T)][
+            : 1 + (d != e)
+        ]:
+            asked = np.flatnonzero((known > 0).any(axis=1))
+            asked = asked[:: max(1, len(asked) * n_cases * len(pairs) // _QUERIES)]
+            prior = degree_prior(degrees[view])[sample.rows[view]]
+            yield view, queries[asked], candidates, known[asked], prior
 
 
 def _reciprocal_ranks(
     u: np.ndarray, v: np.ndarray, rho: np.ndarray, prior: np.ndarray, truth: np.ndarray
 ) -> np.ndarray:
-    """Summed over the queries that have a match, for each rule. A tie counts against a rule."""
-    answerable = (truth > 0).any(axis=1)
-    is_match, is_rival = truth[answerable] > 0, truth[answerable] == 0
+    """Summed over the queries, for each rule. A tie counts against a rule."""
+    is_match, is_rival = truth > 0, truth == 0
     sums = []
     for rule in RULES.values():
-        queries, candidates = rule(u[answerable], v, rho, prior)
+        queries, candidates = rule(u, v, rho, prior)
         scores = queries @ candidates.T
         best = scores.max(axis=1, where=is_match, initial=-np.inf, keepdims=True)
         ahead = np.count_nonzero((scores >= best - 1e-9 * np.abs(best)) & is_rival, axis=1)

@@ -1,14 +1,15 @@
 """The moments of views of any size, in time linear in rows and links and in bounded memory."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import scipy.sparse
 
 from bnn_jax.cdmca.moments import Block, End, Moments, gather_moments
 from bnn_jax.linalg.arrays import Matrix, dense
-from bnn_jax.linalg.moments import cross_products, product_chunks, sums_and_products
+from bnn_jax.linalg.mixed_precision import quick_sums_and_products
+from bnn_jax.linalg.moments import cross_products, product_chunks, sum_over, sums_and_products
 from bnn_jax.linalg.table import Table
 from bnn_jax.links import Graph, Paired, SameLabel, Sparse, Weights
 from bnn_jax.links.composite import Smoothed
@@ -44,7 +45,7 @@ def stream_moments(graph: Graph, tables: Sequence[Table]) -> Moments:
 def _paired_moments(graph: Graph, tables: Sequence[Table]) -> Moments:
     """One symmetric product of all views side by side holds every block."""
     n_rows = tables[0].shape[0]
-    mean, square = (moment / n_rows for moment in sums_and_products(tables))
+    mean, square = (moment / n_rows for moment in quick_sums_and_products(tables))
     edges = np.cumsum([0, *(table.shape[1] for table in tables)])
     own = [slice(*bounds) for bounds in itertools.pairwise(edges)]
     ends = [End(mean[columns], square[columns, columns]) for columns in own]
@@ -65,10 +66,12 @@ def _cross(links: Weights, left: Table, right: Table) -> np.ndarray:
         return cross_products(left, Table.plain(links.multiply(right.read())))
     if links.by_right:
         return _cross(links.transpose(), right, left).T
-    products = np.zeros((left.shape[1], right.shape[1]))
-    for rows, neighbour_sums in _multiply_in_chunks(links, right):
-        products += dense(left.read(rows).T @ neighbour_sums)
-    return products
+
+    def products(chunk: slice) -> np.ndarray:
+        rows, neighbour_sums = _multiply_chunk(links, right, chunk)
+        return dense(left.read(rows).T @ neighbour_sums)
+
+    return sum_over(products, product_chunks(len(links.left), right))
 
 
 def _label_sums(codes: np.ndarray, n_labels: int, table: Table) -> Matrix:
@@ -76,15 +79,16 @@ def _label_sums(codes: np.ndarray, n_labels: int, table: Table) -> Matrix:
     if table.is_sparse:
         return members.multiply(table.read())
     sums = np.zeros((n_labels, table.shape[1]))
-    for labels, chunk in _multiply_in_chunks(Sparse.from_matrix(members.to_matrix()), table):
-        sums[labels] += chunk
+    by_label = Sparse.from_matrix(members.to_matrix())
+    for chunk in product_chunks(len(codes), table):
+        labels, partial_sums = _multiply_chunk(by_label, table, chunk)
+        sums[labels] += partial_sums
     return sums
 
 
-def _multiply_in_chunks(links: Sparse, table: Table) -> Iterator[tuple[np.ndarray, Matrix]]:
-    """Left rows and their part of W @ table. A row with many links may come more than once."""
-    for chunk in product_chunks(len(links.left), table):
-        left = links.left[chunk]
-        starts = np.flatnonzero(np.diff(left, prepend=-1))
-        layout = links.weights[chunk], np.arange(len(left)), np.r_[starts, len(left)]
-        yield left[starts], scipy.sparse.csr_array(layout) @ table.read(links.right[chunk])
+def _multiply_chunk(links: Sparse, table: Table, chunk: slice) -> tuple[np.ndarray, Matrix]:
+    """The left rows of a run of links, and that run's part of W @ table."""
+    left = links.left[chunk]
+    starts = np.flatnonzero(np.diff(left, prepend=-1))
+    layout = links.weights[chunk], np.arange(len(left)), np.r_[starts, len(left)]
+    return left[starts], scipy.sparse.csr_array(layout) @ table.read(links.right[chunk])

@@ -7,7 +7,7 @@ import numpy as np
 
 from bnn_jax.cdmca.correlations import LinkProducts, link_products, mean_correlations, pool
 from bnn_jax.cdmca.dataset import Dataset
-from bnn_jax.cdmca.decomposition import Components, components
+from bnn_jax.cdmca.decomposition import Components, Decomposition, components
 from bnn_jax.cdmca.problem import decompose_moments, weighted_graph
 from bnn_jax.cdmca.settings import Locality, Settings
 from bnn_jax.cdmca.streaming import stream_moments
@@ -24,28 +24,28 @@ class Trial(NamedTuple):
     products: LinkProducts
 
 
-def run_trials(
-    settings: Settings,
-    data: Dataset,
-    split: tuple[Part, Part],
-    shrinkages: Sequence[Sequence[float]],
-    locality: Locality,
-) -> list[Trial]:
-    """One trial for each shrinkage, all from one decomposition.
+class Fold(NamedTuple):
+    """The decomposed training part, from which a trial at any shrinkage costs one eigen-solve."""
 
-    Locality shapes only the training weights: every trial is measured on the given links.
-    """
+    problem: Decomposition
+    held_out: Part
+    held_out_tables: list[Table]
+
+
+def decompose_fold(
+    settings: Settings, data: Dataset, split: tuple[Part, Part], locality: Locality
+) -> Fold:
+    """Locality shapes only the training weights: every trial is measured on the given links."""
     train, test = map(data.take, split)
     moments = stream_moments(weighted_graph(settings, train, locality), train.tables)
-    problem = decompose_moments(moments, data.n_columns)
-    tables = [Table.plain(table.read()) for table in test.tables]
-    trials = []
-    for shrinkage in shrinkages:
-        found = components(problem, settings.n_components, shrinkage, settings.resolved_constraint)
-        embeddings = [standard_embedding(found, table, d) for d, table in enumerate(tables)]
-        # About the training mean, which lets folds of even a single pair be pooled.
-        trials.append(Trial(found, split[1], link_products(test.graph, embeddings, centre=False)))
-    return trials
+    return Fold(decompose_moments(moments, data.n_columns), split[1], test.tables)
+
+
+def run_trial(settings: Settings, fold: Fold, shrinkage: Sequence[float]) -> Trial:
+    found = components(fold.problem, settings.n_components, shrinkage, settings.resolved_constraint)
+    embeddings = [standard_embedding(found, t, d) for d, t in enumerate(fold.held_out_tables)]
+    # About the training mean, which lets folds of even a single pair be pooled.
+    return Trial(found, fold.held_out, link_products(fold.held_out.graph, embeddings, centre=False))
 
 
 def standard_embedding(found: Components, table: Table, view: int) -> np.ndarray:

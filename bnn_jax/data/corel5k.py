@@ -16,7 +16,9 @@ class TaggedImages(NamedTuple):
 
 def load_corel5k(folder: pathlib.Path, split: str) -> TaggedImages:
     """`split` is "train" or "test". The folder holds `Corel5k.xml` and the sparse ARFF files."""
-    tag_names = [label.get("name") for label in ElementTree.parse(folder / "Corel5k.xml").getroot()]
+    tag_names = [
+        label.attrib["name"] for label in ElementTree.parse(folder / "Corel5k.xml").getroot()
+    ]
     text = (folder / f"Corel5k-{split}-sparse.arff").read_text(encoding="utf-8-sig")
     parsed = arff.loads(text, encode_nominal=True, return_type=arff.COO)
     values, rows, columns = parsed["data"]

@@ -48,4 +48,6 @@ def linked_clusters(
         )
         views.append(rng.normal(means, setting.noise).astype(np.float32))
     drawn = rng.random((repeats, len(clusters), len(clusters))) < setting.link_rate
-    return LinkedClusters(views, np.float32(drawn & (clusters[:, None] == clusters)), clusters)
+    return LinkedClusters(
+        views, (drawn & (clusters[:, None] == clusters)).astype(np.float32), clusters
+    )

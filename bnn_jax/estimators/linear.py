@@ -11,8 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from bnn_jax.cdmca import fitting, model
-from bnn_jax.cdmca.correlations import link_products, mean_correlations
-from bnn_jax.cdmca.dataset import prepare
+from bnn_jax.cdmca.dataset import prepared
 from bnn_jax.cdmca.permutation import permutation_test
 from bnn_jax.cdmca.selection import cross_validate
 from bnn_jax.cdmca.settings import Settings, check_count
@@ -57,9 +56,9 @@ class LinearEstimator(BaseEstimator, abc.ABC):
         inputs = self._inputs(self._all_views(views), links, None, self._read)
         graph, settings = inputs.graph, self._settings()
         if settings.weighting == "lpp":
-            graph = prepare(settings, *inputs)[0].graph
-        embeddings = [model.embed(self.model_, x, d) for d, x in enumerate(inputs.views)]
-        return mean_correlations(link_products(graph, embeddings))
+            with prepared(settings, *inputs) as (data, _):
+                graph = data.graph
+        return model.correlations(self.model_, inputs.views, graph)
 
     def score(self, views: Any, links: Any = None) -> float:
         """The total correlation on these rows: the sum of `correlations`."""
@@ -95,7 +94,8 @@ class LinearEstimator(BaseEstimator, abc.ABC):
     def cross_validate(self, views: Any, links: Any = None, groups: Any = None) -> np.ndarray:
         """Each component's held-out correlation: the figure to report. Needs no earlier `fit`."""
         settings = self._settings()
-        return cross_validate(settings, prepare(settings, *self._inputs(views, links, groups))[0])
+        with prepared(settings, *self._inputs(views, links, groups)) as (data, _):
+            return cross_validate(settings, data)
 
     def permutation_test(
         self, views: Any, links: Any = None, groups: Any = None, n_permutations: int = 199
@@ -103,8 +103,8 @@ class LinearEstimator(BaseEstimator, abc.ABC):
         """A stepwise p-value for each component. Needs no earlier `fit`."""
         check_count("n_permutations", n_permutations, 1)
         settings = self._settings()
-        data, _ = prepare(settings, *self._inputs(views, links, groups))
-        return permutation_test(settings, data, n_permutations)
+        with prepared(settings, *self._inputs(views, links, groups)) as (data, _):
+            return permutation_test(settings, data, n_permutations)
 
     def save(self, path: str | os.PathLike) -> None:
         """Writes one safetensors file, atomically. `bnn_jax.load` reads it."""

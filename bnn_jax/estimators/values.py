@@ -17,7 +17,7 @@ _NUMBERS = (numbers.Real, np.bool_, decimal.Decimal)
 
 def column_names(view: Any) -> list[str] | None:
     """A data frame's column names, if all are text."""
-    names = list(view.columns) if hasattr(view, "columns") else [getattr(view, "name", None)]
+    names: list[Any] = list(getattr(view, "columns", [getattr(view, "name", None)]))
     return names if all(isinstance(name, str) for name in names) else None
 
 
@@ -25,7 +25,7 @@ def checked_values(view: Any, number: int) -> Matrix:
     """Finite real numbers, (rows, columns). A vector is one column."""
     names = column_names(view)
     if np.ma.isMaskedArray(view):
-        view = view.astype(float).filled(np.nan)
+        view = np.ma.filled(view.astype(float), np.nan)
     try:
         values = view if scipy.sparse.issparse(view) else np.asarray(view)
     except ValueError as error:

@@ -8,6 +8,7 @@ import scipy.linalg
 from bnn_jax.linalg.arrays import Array, namespace
 
 _TIE = 1e-3
+_SMALL_MATRIX = 300
 
 
 def leading_components(
@@ -62,7 +63,8 @@ def _assemble(blocks: Mapping[tuple[int, int], Array], sizes: Sequence[int]) -> 
 
 def _leading_eigen(matrix: Array, count: int) -> tuple[Array, Array]:
     xp, size = namespace(matrix), len(matrix)
-    if xp is np and count < size // 4:
+    # SciPy can skip the other eigenvectors, but holds the GIL: on small matrices threads win.
+    if xp is np and size > _SMALL_MATRIX and count < size // 4:
         values, vectors = scipy.linalg.eigh(matrix, subset_by_index=(size - count, size - 1))
         if len(values) == count:  # LAPACK can return too few when many eigenvalues coincide
             return values[::-1], vectors[:, ::-1]

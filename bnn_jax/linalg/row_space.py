@@ -33,7 +33,7 @@ def row_space(table: Table) -> RowSpace:
         return RowSpace(table, table, None)
     gram = np.zeros((n_rows, n_rows))
     for columns in [slice(None)] if table.is_sparse else row_chunks(n_columns, n_rows):
-        x = Table(table.values[:, columns], table.shift[columns], table.gain[columns]).read()
+        x = table.take_columns(columns).read()
         gram += dense(x @ x.T)
     squares, axes, _ = spectrum_of_covariance(gram)
     return RowSpace(table, Table.plain(axes * np.sqrt(squares)), axes / np.sqrt(squares))

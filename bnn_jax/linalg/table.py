@@ -1,20 +1,23 @@
 """A view on the host, read a chunk of rows at a time as shifted and scaled float64."""
 
 import dataclasses
+import math
 from collections.abc import Iterator
 
 import numpy as np
 import scipy.sparse
 
 from bnn_jax.linalg.arrays import Matrix, dense
+from bnn_jax.linalg.threads import in_parallel
 
 _CHUNK_CELLS = 2**20
 _MIN_CHUNK_ROWS = 16
 
 
-def row_chunks(n_rows: int, row_cells: float) -> Iterator[slice]:
+def row_chunks(n_rows: int, row_cells: float, at_least: int = 1) -> Iterator[slice]:
     """Slices that cover `n_rows` rows, each small enough to stay in the processor's cache."""
-    step = max(_MIN_CHUNK_ROWS, int(_CHUNK_CELLS / max(row_cells, 1)))
+    wanted = min(_CHUNK_CELLS / max(row_cells, 1), n_rows / at_least)
+    step = _MIN_CHUNK_ROWS * max(1, math.ceil(wanted / _MIN_CHUNK_ROWS))
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 
@@ -26,12 +29,20 @@ def cells_per_row(values: Matrix) -> float:
 
 def column_bounds(values: Matrix, used: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
     """Each column's least and greatest value over the `used` rows (a mask). NaN propagates."""
-    low, high = np.full(values.shape[1], np.inf), np.full(values.shape[1], -np.inf)
-    for rows in row_chunks(values.shape[0], cells_per_row(values)):
+    width = values.shape[1]
+
+    def bounds(rows: slice) -> tuple[np.ndarray, np.ndarray]:
         chunk = values[rows] if used is None or used[rows].all() else values[rows][used[rows]]
-        if chunk.shape[0]:
-            low = np.minimum(low, dense(chunk.min(axis=0)).ravel())
-            high = np.maximum(high, dense(chunk.max(axis=0)).ravel())
+        if isinstance(chunk, np.ndarray) and chunk.flags.c_contiguous:
+            # NumPy pays for every row of a reduction, so several rows are laid end to end.
+            chunk = chunk.reshape(-1, math.gcd(len(chunk), _MIN_CHUNK_ROWS) * width)
+        least, most = (dense(x).reshape(-1, width) for x in (chunk.min(axis=0), chunk.max(axis=0)))
+        return least.min(axis=0), most.max(axis=0)
+
+    chunks = row_chunks(values.shape[0], cells_per_row(values))
+    low, high = np.full(width, np.inf), np.full(width, -np.inf)
+    for least, most in in_parallel(bounds, (c for c in chunks if used is None or used[c].any())):
+        low, high = np.minimum(low, least), np.maximum(high, most)
     return low, high
 
 
@@ -72,17 +83,27 @@ class Table:
     def take(self, rows: np.ndarray) -> "Table":
         return dataclasses.replace(self, values=self.values[rows])
 
-    def read(self, rows: slice | np.ndarray = slice(None), out: np.ndarray | None = None) -> Matrix:
-        """The rows in float64: sparse for a sparse view, else dense and in `out` if given."""
+    def take_columns(self, columns: slice | np.ndarray) -> "Table":
+        return Table(self.values[:, columns], self.shift[columns], self.gain[columns])
+
+    def read(self, rows: slice | np.ndarray = slice(None)) -> Matrix:
+        """The rows in float64: sparse for a sparse view, else dense."""
         chunk = self.values[rows]
         if self.is_sparse:
             if self.shift.any():
                 ones = scipy.sparse.csr_array(np.ones((chunk.shape[0], 1)))
                 chunk = chunk - ones @ scipy.sparse.csr_array(self.shift[None])
             return chunk @ scipy.sparse.diags_array(self.gain)
-        out = np.subtract(chunk, self.shift, out=out, dtype=np.float64)
-        out *= self.gain
-        return out
+        scaled = np.subtract(chunk, self.shift, dtype=np.float64)
+        scaled *= self.gain
+        return scaled
+
+    def read_shifted(self, rows: slice, out: np.ndarray) -> None:
+        """A dense table's rows before their gain, which is cheaper to apply to their products."""
+        if self.shift.any():
+            np.subtract(self.values[rows], self.shift.astype(out.dtype), out=out)
+        else:
+            out[...] = self.values[rows]
 
     def project(self, weights: np.ndarray) -> np.ndarray:
         """The table times `weights` (columns, K)."""

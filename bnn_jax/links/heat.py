@@ -9,6 +9,7 @@ import scipy.sparse
 
 from bnn_jax.linalg.arrays import Array, dense, full_precision, namespace
 from bnn_jax.linalg.table import row_chunks
+from bnn_jax.linalg.threads import in_parallel
 from bnn_jax.links.base import Weights
 
 AUTO_BANDWIDTH = 0.3  # times the median squared distance
@@ -40,7 +41,8 @@ class HeatKernel(Weights):
             return xp.exp(-_squared_distances(points, self.right)) @ x
 
         if xp is np:
-            return np.concatenate([times_x(self.left[rows]) for rows in row_chunks(*self.shape)])
+            blocks = in_parallel(lambda rows: times_x(self.left[rows]), row_chunks(*self.shape))
+            return np.concatenate(list(blocks))
         return jax.lax.map(
             lambda point: times_x(point[None])[0],
             jnp.asarray(self.left),

@@ -41,5 +41,5 @@ class Paired(Links):
 
     def sample(self, key: jax.Array, count: int) -> tuple[jax.Array, jax.Array]:
         # A shuffle, so that an epoch sees no pair twice before it has seen them all.
-        rows = jnp.resize(jax.random.permutation(key, self.n_rows), count)
+        rows = jnp.resize(jax.random.permutation(key, self.n_rows), (count,))
         return rows, rows

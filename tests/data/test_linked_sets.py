@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from bnn_jax.data.cora import load_cora
+from bnn_jax.data.corel5k import load_corel5k
+from bnn_jax.data.linked_clusters import POSTER_SETTINGS, linked_clusters
+from bnn_jax.data.mfeat import load_mfeat
+
+
+def test_cora(data_dir):
+    cora = load_cora(data_dir / "cora")
+    assert cora.words.shape == (2708, 1433) and len(set(cora.topics)) == 7
+    assert cora.citations.sum() == 2 * 5278 and not (cora.citations != cora.citations.T).nnz
+
+
+def test_corel5k(data_dir):
+    images, tags = load_corel5k(data_dir / "corel5k", "test")
+    assert images.shape == (500, 499) and tags.shape == (500, 374)
+    assert list(tags[[0]].nonzero()[1]) == [1, 2, 3, 4] and images[0, 22] == 1
+
+
+def test_mfeat(data_dir):
+    views, digits = load_mfeat(data_dir / "mfeat", ["mor", "zer"])
+    assert [view.shape for view in views] == [(2000, 6), (2000, 47)]
+    assert list(np.bincount(digits)) == [200] * 10 and views[0][0, 3] == 133.15
+
+
+def test_linked_clusters_follow_the_poster():
+    views, links, clusters = linked_clusters(np.random.default_rng(0), POSTER_SETTINGS[2], 200)
+    same = clusters[:, None] == clusters
+    assert views[1].shape == (200, 50, 10) and not links[:, ~same].any()
+    assert links[:, same].mean() == pytest.approx(0.2, abs=0.01)
+    assert views[0][:, :10].var(axis=1, ddof=1).mean() == pytest.approx(1.5**2, rel=0.03)
