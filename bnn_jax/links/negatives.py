@@ -46,9 +46,14 @@ def sample_unlinked_within(key: jax.Array, unlinked: jax.Array, per_row: int) ->
     pair was drawn, in that shape. A row that is linked to the whole batch draws nothing.
     """
 
-    def draw_row(uniform: jax.Array, allowed: jax.Array) -> jax.Array:
-        rank = jnp.cumsum(allowed)
-        drawn_ranks = jnp.floor(uniform * rank[-1]) + 1
-        return allowed * jnp.sum(rank == drawn_ranks[:, None], axis=0)
+    rank = jnp.cumsum(unlinked, axis=1)
 
-    return jax.vmap(draw_row)(jax.random.uniform(key, (len(unlinked), per_row)), unlinked)
+    def draw_row(uniform: jax.Array, rank: jax.Array) -> jax.Array:
+        return rank == jnp.floor(uniform * rank[-1]) + 1
+
+    def add_one_per_row(draw: jax.Array, counts: jax.Array) -> jax.Array:
+        uniforms = jax.random.uniform(jax.random.fold_in(key, draw), (len(rank),))
+        return counts + (unlinked & jax.vmap(draw_row)(uniforms, rank))
+
+    # A loop and not an axis, so that `per_row` can change without a new compilation.
+    return jax.lax.fori_loop(0, per_row, add_one_per_row, jnp.zeros_like(rank))

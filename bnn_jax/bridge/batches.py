@@ -1,0 +1,59 @@
+"""Which rows each step sees, and which of their pairs are negatives."""
+
+import functools
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from bnn_jax.bridge.config import TrainConfig
+from bnn_jax.bridge.objectives import NegativeWeights
+from bnn_jax.links import Links
+from bnn_jax.links.negatives import sample_unlinked, sample_unlinked_within
+
+
+class EpochShape(NamedTuple):
+    steps: int
+    batch_size: int
+    fresh_per_step: int
+
+
+class Epoch(NamedTuple):
+    """Each step's rows of each view: the positives, then any fresh negatives."""
+
+    rows: tuple[jax.Array, ...]  # each (steps, batch_size + fresh_per_step)
+    fresh_found: jax.Array  # (steps, fresh_per_step)
+
+
+def epoch_shape(config: TrainConfig, links: Links) -> EpochShape:
+    """Every batch is full: the few rows left over are different ones each epoch."""
+    n_pairs = max(links.shape)
+    batch_size = min(config.batch_size, n_pairs)
+    fresh = config.xi * batch_size if config.negatives == "fresh" else 0
+    return EpochShape(n_pairs // batch_size, batch_size, fresh)
+
+
+@functools.partial(jax.jit, static_argnames="shape")
+def draw_epoch(key: jax.Array, links: Links, shape: EpochShape) -> Epoch:
+    """Lines 5 and 6 of Algorithm 1."""
+    positive_key, negative_key = jax.random.split(key)
+    positives = links.sample(positive_key, shape.steps * shape.batch_size)
+    rows = tuple(side.reshape(shape.steps, -1) for side in positives)
+    if not shape.fresh_per_step:
+        return Epoch(rows, jnp.zeros((shape.steps, 0), bool))
+    negatives = sample_unlinked(negative_key, links, shape.steps * shape.fresh_per_step)
+    *fresh, found = (part.reshape(shape.steps, -1) for part in negatives)
+    return Epoch(tuple(jnp.hstack(both) for both in zip(rows, fresh, strict=True)), found)
+
+
+def negative_weights(
+    key: jax.Array, config: TrainConfig, links: Links, batch: Epoch
+) -> NegativeWeights:
+    """The negatives of one step's slice of an epoch."""
+    if config.negatives == "fresh":
+        return NegativeWeights(fresh=batch.fresh_found.astype(jnp.float32))
+    left, right = batch.rows
+    weights = ~links.linked(left[:, None], right[None, :])
+    if config.negatives == "batch":
+        weights = sample_unlinked_within(key, weights, config.xi)
+    return NegativeWeights(within=weights.astype(jnp.float32))

@@ -1,0 +1,73 @@
+"""A run to be done, and the book-keeping while it is."""
+
+import dataclasses
+from collections.abc import Callable
+from pathlib import Path
+
+import jax
+import numpy as np
+
+from bnn_jax.bridge import checkpoints
+from bnn_jax.bridge.config import TrainConfig
+from bnn_jax.bridge.loop import first_state
+from bnn_jax.bridge.problem import Problem
+from bnn_jax.bridge.record import DivergedError, Record, check_divergence
+from bnn_jax.bridge.state import State, Towers
+from bnn_jax.bridge.step import StepInfo
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Job:
+    """One run.
+
+    Attributes:
+        name: For the progress bar.
+        checkpoints: The folder where the run is saved, and from which it continues.
+        validate: Called after each epoch; its figures go into the record.
+        observe: Called with the record after each stretch of steps.
+    """
+
+    key: jax.Array
+    towers: Towers
+    config: TrainConfig
+    name: str = "Training"
+    checkpoints: Path | None = None
+    validate: Callable[[State], dict[str, float]] | None = None
+    observe: Callable[[Record], None] | None = None
+
+
+class Tracker:
+    """A job under way. `error` is set once it has diverged, and its record then stays as it is."""
+
+    def __init__(self, job: Job, problem: Problem) -> None:
+        self.job = job
+        self.error: DivergedError | None = None
+        state = first_state(job.key, job.towers, job.config, problem)
+        restored = checkpoints.restore(job.checkpoints, state) if job.checkpoints else None
+        self.record = restored or Record(state)
+        self.resumed_from_step = self._saved_step = self.record.step
+
+    def advance(self, state: State, infos: StepInfo, ends_epoch: bool) -> None:
+        if self.error:
+            return
+        record = Record(state, np.append(self.record.losses, infos.loss), self.record.validation)
+        try:
+            check_divergence(record, infos, ends_epoch)
+        except DivergedError as error:
+            self.error = error
+            return
+        if ends_epoch and self.job.validate:
+            validation = (*record.validation, {"step": record.step, **self.job.validate(state)})
+            record = dataclasses.replace(record, validation=validation)
+        self.record = record
+        if self.job.observe:
+            self.job.observe(record)
+
+    def save(self) -> None:
+        if (
+            self.job.checkpoints
+            and self.record.step > self._saved_step
+            and jax.process_index() == 0
+        ):
+            checkpoints.save(self.job.checkpoints, self.record)
+            self._saved_step = self.record.step

@@ -1,0 +1,81 @@
+"""Which devices train which runs."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+import jax
+import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from bnn_jax.bridge import sharding
+from bnn_jax.bridge.config import TrainConfig
+from bnn_jax.bridge.problem import Problem
+from bnn_jax.bridge.state import State, Towers
+from bnn_jax.bridge.step import StepInfo
+
+Parallel = Literal["auto", "none", "towers", "data", "runs"]
+
+# An accelerator is nearly idle under one small network, so it takes many at once under `vmap`.
+_RUNS_PER_ACCELERATOR = 32
+
+
+@dataclasses.dataclass(frozen=True)
+class Placement:
+    """One of `sharding`'s functions, its devices, and how many runs it takes at a time."""
+
+    stretch: Callable[..., tuple[State, StepInfo]]
+    mesh: Mesh
+    max_runs: int
+    runs_multiple: int
+
+    def put(self, tree: Any) -> Any:
+        """Copies a pytree to every device."""
+        return jax.device_put(tree, NamedSharding(self.mesh, PartitionSpec()))
+
+    def put_runs(self, per_run: Sequence[Any]) -> Any:
+        """Stacks a pytree of each run. Devices that would have no run repeat the last one."""
+        padded = [*per_run, *[per_run[-1]] * (-len(per_run) % self.runs_multiple)]
+        return self.put(jax.tree.map(lambda *leaves: np.stack(leaves), *padded))
+
+
+def choose_placement(
+    parallel: Parallel, towers: Towers, config: TrainConfig, problem: Problem, n_runs: int = 1
+) -> Placement:
+    """The placement of `n_runs` runs that share a compilation. All agree, up to rounding.
+
+    "none" uses one device. "towers" gives each tower a device, "data" each part of a batch, and
+    "runs" each run of a sweep.
+    """
+    devices = jax.devices()
+    on_cpu = devices[0].platform == "cpu"
+    can_split_towers = (
+        len(devices) >= len(towers)
+        and len(set(towers)) == 1
+        and len({view.shape[1:] for view in problem.views}) == 1
+        and config.updates == "joint"
+    )
+    if jax.process_count() > 1:
+        if parallel not in ("auto", "data"):
+            raise ValueError(f'Several hosts train with parallel="data", not "{parallel}".')
+        parallel = "data"
+    elif parallel == "auto":
+        if on_cpu and len(devices) == len(towers):
+            # Two cores gain nothing from halving a batch: its many small sums make them wait.
+            parallel = "towers" if can_split_towers else "runs" if n_runs > 1 else "none"
+        else:
+            parallel = "runs" if n_runs >= len(devices) else "data"
+    if parallel == "towers" and not can_split_towers:
+        raise ValueError(
+            'parallel="towers" needs a device for each tower, equal towers on views of one shape, '
+            'and joint updates. Use "auto".'
+        )
+    stretch, used = {
+        "none": (sharding.split_batches, devices[:1]),
+        "towers": (sharding.split_towers, devices[: len(towers)]),
+        "data": (sharding.split_batches, devices),
+        "runs": (sharding.split_runs, devices),
+    }[parallel]
+    lanes = len(used) if parallel == "runs" else 1
+    max_runs = lanes * (1 if on_cpu else _RUNS_PER_ACCELERATOR)
+    return Placement(stretch, Mesh(np.array(used), (sharding.AXIS,)), max_runs, lanes)

@@ -1,0 +1,112 @@
+"""Stretches spread over devices, with JAX's own sharding.
+
+Every function here takes and returns runs stacked on a leading axis, whole on every device.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+from jax.sharding import Mesh, NamedSharding
+from jax.sharding import PartitionSpec as P
+
+from bnn_jax.bridge.problem import Problem
+from bnn_jax.bridge.state import State, Towers
+from bnn_jax.bridge.step import StepInfo, train_step
+from bnn_jax.bridge.stretch import Run, Span, run_stretch
+
+AXIS = "devices"
+_jit = functools.partial(jax.jit, static_argnames=("mesh", "towers"))
+
+
+@_jit
+def split_batches(
+    mesh: Mesh, towers: Towers, problem: Problem, span: Span, runs: Run, states: State
+) -> tuple[State, StepInfo]:
+    """Data parallelism. Batch statistics and negatives still span the whole batch."""
+
+    def step(
+        key: jax.Array, towers: Towers, state: State, inputs: Sequence[jax.Array], *rest: Any
+    ) -> tuple[State, StepInfo]:
+        inputs = jax.lax.with_sharding_constraint(inputs, NamedSharding(mesh, P(AXIS)))
+        return train_step(key, towers, state, inputs, *rest)
+
+    stretch = functools.partial(run_stretch, towers, problem, span, step=step)
+    return _whole(mesh, _each_run(stretch, runs, states))
+
+
+@_jit
+def split_runs(
+    mesh: Mesh, towers: Towers, problem: Problem, span: Span, runs: Run, states: State
+) -> tuple[State, StepInfo]:
+    """Each device trains its share of the runs, and no step needs any communication."""
+
+    @jax.shard_map(mesh=mesh, in_specs=(P(), P(), P(AXIS)), out_specs=P(AXIS), check_vma=False)
+    def on_device(problem: Problem, span: Span, share: tuple[Run, State]) -> tuple[State, StepInfo]:
+        return _each_run(functools.partial(run_stretch, towers, problem, span), *share)
+
+    return _whole(mesh, on_device(problem, span, (runs, states)))
+
+
+@_jit
+def split_towers(
+    mesh: Mesh, towers: Towers, problem: Problem, span: Span, runs: Run, states: State
+) -> tuple[State, StepInfo]:
+    """Twin towers, one on each device; a step exchanges nothing but their outputs.
+
+    On a CPU this keeps each tower's activations in one core's cache. Left alone, XLA cuts every
+    operation across the cores, and spends up to half of a step moving data between them.
+    """
+
+    def own(per_view: Sequence[Any]) -> Any:
+        return jax.tree.map(
+            functools.partial(jax.lax.select_n, jax.lax.axis_index(AXIS)), *per_view
+        )
+
+    def step(
+        key: jax.Array,
+        towers: Towers,
+        state: State,
+        inputs: Sequence[jax.Array],
+        loss: Callable[[Sequence[jax.Array]], jax.Array],
+        *rest: Any,
+    ) -> tuple[State, StepInfo]:
+        view = jax.lax.axis_index(AXIS)
+
+        def loss_of_own(outputs: Sequence[jax.Array]) -> jax.Array:
+            others = jax.lax.all_gather(jax.lax.stop_gradient(outputs[0]), AXIS)
+            return loss(list(others.at[view].set(outputs[0])))
+
+        return train_step(
+            key, towers[:1], state, [own(inputs)], loss_of_own, *rest, first_view=view
+        )
+
+    def stretch(problem: Problem, span: Span, run: Run, state: State) -> tuple[State, StepInfo]:
+        (mine,), infos = run_stretch(towers, problem, span, run, (own(state),), step)
+        gathered = jax.lax.all_gather(mine, AXIS)
+        state = tuple(take(gathered, view) for view in range(len(towers)))
+        return state, infos._replace(spread=jax.lax.pmin(infos.spread, AXIS))
+
+    @jax.shard_map(mesh=mesh, in_specs=P(), out_specs=P(), check_vma=False)
+    def on_device(problem: Problem, span: Span, runs: Run, states: State) -> tuple[State, StepInfo]:
+        return _each_run(functools.partial(stretch, problem, span), runs, states)
+
+    return on_device(problem, span, runs, states)
+
+
+def take(stacked: Any, index: int) -> Any:
+    """One entry of a pytree's leading axis."""
+    return jax.tree.map(lambda leaf: leaf[index], stacked)
+
+
+def _each_run(
+    stretch: Callable[[Run, State], tuple[State, StepInfo]], runs: Run, states: State
+) -> tuple[State, StepInfo]:
+    if len(runs.key_data) == 1:
+        return jax.tree.map(lambda leaf: leaf[None], stretch(*take((runs, states), 0)))
+    return jax.vmap(stretch)(runs, states)
+
+
+def _whole(mesh: Mesh, tree: Any) -> Any:
+    return jax.lax.with_sharding_constraint(tree, NamedSharding(mesh, P()))

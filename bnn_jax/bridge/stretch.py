@@ -1,0 +1,70 @@
+"""A stretch of steps as one compiled loop, so that the host never waits on a single step."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from bnn_jax.bridge.batches import Epoch, negative_weights
+from bnn_jax.bridge.config import TrainConfig
+from bnn_jax.bridge.optimizers import make_optimizer
+from bnn_jax.bridge.problem import Problem
+from bnn_jax.bridge.state import State, Towers
+from bnn_jax.bridge.step import StepInfo, train_step
+
+# Long enough to hide the cost of a call, short enough for the progress bar and for Ctrl-C.
+MAX_STEPS = 128
+
+
+class Run(NamedTuple):
+    """What one run brings to a stretch, apart from its state."""
+
+    key_data: jax.Array
+    config: TrainConfig
+    epoch: Epoch
+
+
+class Span(NamedTuple):
+    """Steps `start` to `stop` - 1, all in one epoch, of a run of `total` steps."""
+
+    start: int
+    stop: int
+    total: int
+
+
+def run_stretch(
+    towers: Towers,
+    problem: Problem,
+    span: Span,
+    run: Run,
+    state: State,
+    step: Callable[..., tuple[State, StepInfo]] = train_step,
+) -> tuple[State, StepInfo]:
+    """Returns the new state, and each step's info in the first rows of MAX_STEPS.
+
+    A step's key and batch follow from its number alone, so where stretches end changes nothing.
+    `step` is `train_step`, or a wrapper that spreads it over devices.
+    """
+    config, key = run.config, jax.random.wrap_key_data(run.key_data)
+
+    def advance(number: jax.Array, carry: tuple[State, StepInfo]) -> tuple[State, StepInfo]:
+        state, infos = carry
+        negative_key, tower_key = jax.random.split(jax.random.fold_in(key, number))
+        batch = jax.tree.map(lambda steps: steps[number % len(steps)], run.epoch)
+        negatives = negative_weights(negative_key, config, problem.links, batch)
+        state, info = step(
+            tower_key,
+            towers,
+            state,
+            [view[rows] for view, rows in zip(problem.views, batch.rows, strict=True)],
+            lambda outputs: config.objective(outputs, negatives),
+            make_optimizer(config, jnp.float32((number + 0.5) / span.total)),
+            config.updates == "alternating",
+        )
+        return state, jax.tree.map(
+            lambda log, new: log.at[number - span.start].set(new), infos, info
+        )
+
+    blank = jnp.zeros(MAX_STEPS, jnp.float32)
+    return jax.lax.fori_loop(span.start, span.stop, advance, (state, StepInfo(blank, blank)))

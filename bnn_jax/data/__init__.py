@@ -1,0 +1,1 @@
+"""Files and data sets in, NumPy and SciPy out. Knows no model."""
