@@ -1,0 +1,1 @@
+"""How good a common space is: correlation, pair matching, retrieval, clustering."""

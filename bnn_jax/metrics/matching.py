@@ -1,0 +1,48 @@
+"""Do these two rows belong together? The measures of the bridge paper's Table 1."""
+
+from typing import NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+
+class MatchingScores(NamedTuple):
+    """Shares from 0 to 1."""
+
+    accuracy: float
+    precision: float
+    recall: float
+    f1: float
+
+
+def bridge_distances(left: npt.ArrayLike, right: npt.ArrayLike) -> np.ndarray:
+    """Eq. 1 between matching rows: (rows, n) twice, to (rows,)."""
+    difference = np.subtract(left, right, dtype=np.float64)
+    return np.linalg.norm(difference, axis=-1) / np.sqrt(difference.shape[-1])
+
+
+def matching_scores(true: np.ndarray, false: np.ndarray, threshold: float) -> MatchingScores:
+    """Scores the distances of true and of false pairs; a pair matches below `threshold`."""
+    hits, false_alarms = int(np.sum(true < threshold)), int(np.sum(false < threshold))
+    return MatchingScores(
+        accuracy=(hits + len(false) - false_alarms) / (len(true) + len(false)),
+        precision=hits / max(hits + false_alarms, 1),
+        recall=hits / len(true),
+        f1=2 * hits / (len(true) + hits + false_alarms),
+    )
+
+
+def best_threshold(true: np.ndarray, false: np.ndarray) -> float:
+    """The threshold of highest accuracy, midway between two distances. Give it validation rows."""
+    distances = np.unique(np.concatenate([true, false]))
+    between = (distances[:-1] + distances[1:]) / 2
+    candidates = np.concatenate([distances[:1], between, np.nextafter(distances[-1:], np.inf)])
+    gain = np.searchsorted(np.sort(true), candidates) - np.searchsorted(np.sort(false), candidates)
+    return float(candidates[gain.argmax()])
+
+
+def roc_auc(true: np.ndarray, false: np.ndarray) -> float:
+    """The chance that a true pair is closer than a false one; a tie counts half."""
+    ordered = np.sort(true)
+    closer = np.searchsorted(ordered, false, "left") + np.searchsorted(ordered, false, "right")
+    return float(closer.mean() / (2 * len(true)))
