@@ -64,12 +64,18 @@ def run_one(run: Run[Config], data: Labelled) -> Outcome:
     )
     drawn = np.random.default_rng(run.seed).random((len(train),) * 2) < config.link_rate
     links = drawn & (classes[train, None] == classes[train])
-    metrics, table, panels = {}, [], {}
+    metrics: dict[str, float] = {}
+    table, panels = [], {}
     for name, (linked, local) in METHODS.items():
         locality = config.locality if local else None
         model = CDMCA(2, config.shrinkage, locality, weighting=name, seed=run.seed)
         known = model.fit_transform([view[train] for view in views], links if linked else None)
         new = model.transform([view[test] for view in views])
+        # PLS and BLM leave each view at a size of its own, which says nothing about the classes.
+        sizes = [np.sqrt(rows.var(axis=0).mean()) for rows in known]
+        known, new = (
+            [x / size for x, size in zip(own, sizes, strict=True)] for own in (known, new)
+        )
         within, across = (
             neighbour_accuracy(k, classes[train], new[0], classes[test]) for k in known
         )

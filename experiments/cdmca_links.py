@@ -1,7 +1,6 @@
 """CDMCA with default settings on real links: citations, tags, and six views of the same digits."""
 
 import dataclasses
-import functools
 import itertools
 from collections.abc import Callable
 from pathlib import Path
@@ -47,6 +46,7 @@ class Config:
     n_components: int | None = flag(None, "K. Default: 30, 50 and 10 for the three.", at_least=1)
     shrinkage: Literal["auto"] | float = flag("auto", "From 0 to 1.", at_least=0, at_most=1)
     locality: Literal["auto", "full"] | int | None = flag("auto", "Neighbours.", at_least=1)
+    save_embeddings: bool = flag(False, "Write embeddings_NAME.npz for each set.", role="output")
 
 
 def new_model(run: Run[Config], n_components: int) -> CDMCA:
@@ -57,12 +57,24 @@ def new_model(run: Run[Config], n_components: int) -> CDMCA:
 
 
 def split(run: Run[Config], n_rows: int) -> list[np.ndarray]:
-    return train_test_split(np.arange(n_rows), test_size=_HELD_OUT, random_state=run.seed)
+    parts = train_test_split(np.arange(n_rows), test_size=_HELD_OUT, random_state=run.seed)
+    return [np.sort(rows) for rows in parts]
 
 
-def draw(run: Run[Config], name: str, embeddings: list[np.ndarray], classes: np.ndarray) -> None:
-    if embeddings[0].shape[1] >= 2:
-        figure = embedding_panels({f"{name}: held-out rows": embeddings}, classes)
+def record(
+    run: Run[Config],
+    name: str,
+    train: list[np.ndarray],
+    test: list[np.ndarray],
+    classes: Any = None,
+) -> None:
+    """Saves a data set's embeddings if asked, and draws held-out ones that have classes."""
+    if run.config.save_embeddings:
+        parts = {"train": train, "test": test}
+        arrays = {f"{part}_{d}": x for part in parts for d, x in enumerate(parts[part])}
+        np.savez(run.folder / f"embeddings_{name}.npz", allow_pickle=False, **arrays)
+    if classes is not None and test[0].shape[1] >= 2:
+        figure = embedding_panels({f"{name}: held-out rows": test}, classes)
         figure.savefig(run.folder / f"{name}.png", dpi=160)
 
 
@@ -71,7 +83,7 @@ def run_cora(run: Run[Config], cora: Cora) -> dict[str, float]:
     train, test = split(run, len(cora.topics))
     model = new_model(run, 30).fit([cora.words[train]], cora.citations[train][:, train])
     embedding = model.transform(cora.words, view=0)
-    draw(run, "cora", [embedding[test]], cora.topics[test])
+    record(run, "cora", [embedding[train]], [embedding[test]], cora.topics[test])
 
     def accuracy(features: Any) -> float:
         classifier = LogisticRegression(max_iter=1000).fit(features[train], cora.topics[train])
@@ -87,6 +99,7 @@ def run_corel5k(run: Run[Config], splits: list[TaggedImages]) -> dict[str, float
     train, test = splits
     names, truth = scipy.sparse.eye_array(train.tags.shape[1]), test.tags.toarray()
     model = new_model(run, 50).fit([train.images, names], train.tags)
+    record(run, "corel5k", *(model.transform([part.images, names]) for part in splits))
     best, _ = model.match(test.images, names, k=1)
     return {
         "corel5k_precision_at_1": np.take_along_axis(truth, best, axis=1).mean(dtype=float),
@@ -102,7 +115,7 @@ def run_mfeat(run: Run[Config], data: tuple[list[np.ndarray], np.ndarray]) -> di
     train, test = split(run, len(digits))
     known, new = ([view[rows] for view in views] for rows in (train, test))
     model = new_model(run, 10).fit(known)
-    draw(run, "mfeat", model.transform(new), digits[test])
+    record(run, "mfeat", model.transform(known), model.transform(new), digits[test])
     found = [
         digits[train][model.match(new[d], known[e], k=1, views=(d, e))[0][:, 0]]
         for d, e in itertools.permutations(range(len(views)), 2)
@@ -116,7 +129,7 @@ def run_mfeat(run: Run[Config], data: tuple[list[np.ndarray], np.ndarray]) -> di
 
 
 def load_corel5k_splits(folder: Path) -> list[TaggedImages]:
-    return list(map(functools.partial(load_corel5k, folder), ("train", "test")))
+    return [load_corel5k(folder, part) for part in ("train", "test")]
 
 
 DATASETS: dict[str, tuple[Callable, Callable]] = {
@@ -133,7 +146,7 @@ def load(config: Config) -> dict[str, Any]:
 
 
 def run_one(run: Run[Config], data: dict[str, Any]) -> Outcome:
-    metrics = {}
+    metrics: dict[str, float] = {}
     for name, loaded in data.items():
         metrics |= DATASETS[name][1](run, loaded)
     shares = {

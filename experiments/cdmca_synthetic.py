@@ -33,7 +33,9 @@ class Config:
     bandwidths: tuple[float, ...] = flag(
         (0.03, 0.1, 0.3, 1.0), "Values of t, in median squared distances.", at_least=1e-6
     )
-    shrinkage: float = flag(0.0, "The poster has none.", at_least=0, at_most=1)
+    shrinkage: float = flag(
+        0.001, "The poster has none; a trace breaks ties among perfect fits.", at_least=0, at_most=1
+    )
 
 
 @functools.partial(jax.jit, static_argnames="n_components")

@@ -6,6 +6,8 @@ import numpy as np
 
 from bnn_jax.cdmca.trials import Trial, pooled_correlations
 
+TrialsAt = Callable[[int], Sequence[Trial]]  # at a place on a grid of growing shrinkage
+
 _TIE = 1e-9
 _NEGLIGIBLE_SHARE = 0.02
 
@@ -19,26 +21,30 @@ def advantage(trials: Sequence[Trial], rival: Sequence[Trial], errors: float = 0
     return lead - errors * np.std(by_fold, ddof=1) / np.sqrt(len(by_fold))
 
 
-def climb(trials: Callable[[int], Sequence[Trial]], start: int, size: int) -> tuple[int, list[int]]:
-    """The chosen place on a grid of growing shrinkage, and every place that was tried.
-
-    It climbs from `start` to a peak, and then takes more shrinkage for as long as the peak
-    leads by less than a standard error and less than 2%: of two equal fits, the steadier one.
-    """
-    peak, tried = start, {start}
+def climb(trials: TrialsAt, start: int, size: int) -> int:
+    """The peak of a smooth curve over range(size), from as few places as will find it."""
+    peak = start
     for step in (-1, 1):
-        while 0 <= peak + step < size and peak + step not in tried:
-            tried.add(peak + step)
-            if advantage(trials(peak + step), trials(peak)) <= 0:
-                break
+        while 0 <= peak + step < size and advantage(trials(peak + step), trials(peak)) > 0:
             peak += step
-    chosen = peak
-    while chosen + 1 < size:
-        tried.add(chosen + 1)
-        if _clearly_better(trials(peak), trials(chosen + 1)):
+        if peak != start:
             break
+    return peak
+
+
+def scan(trials: TrialsAt, size: int) -> int:
+    """The peak of a noisy curve, on which a climb would stop at the first bump."""
+    totals = [pooled_correlations(trials(place)).sum() for place in range(size)]
+    smooth = np.convolve(np.pad(totals, 1, mode="edge"), [0.25, 0.5, 0.25], mode="valid")
+    return int(np.argmax(smooth >= smooth.max() - _TIE))
+
+
+def steadiest(trials: TrialsAt, peak: int, size: int) -> int:
+    """More shrinkage, for as long as it costs less than a standard error and less than 2%."""
+    chosen = peak
+    while chosen + 1 < size and not _clearly_better(trials(peak), trials(chosen + 1)):
         chosen += 1
-    return chosen, sorted(tried)
+    return chosen
 
 
 def _clearly_better(trials: Sequence[Trial], rival: Sequence[Trial]) -> bool:

@@ -3,9 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from bnn_jax.cdmca.moments import Moments
 from bnn_jax.linalg.arrays import Array, divide_or_zero, full_precision, namespace
 from bnn_jax.links import Graph
+from bnn_jax.links.graph import self_weights
 
 
 class Products(NamedTuple):
@@ -31,6 +34,19 @@ def link_products(graph: Graph, embeddings: Sequence[Array], centre: bool = True
         if centre:
             u, v = _centred(u, left), _centred(v, right)
         products[d, e] = Products((u * links.multiply(v)).sum(axis=0), left @ u**2, right @ v**2)
+    return products
+
+
+def held_out_products(graph: Graph, embeddings: Sequence[np.ndarray]) -> LinkProducts:
+    """About the training mean, so that folds of even a single pair can be pooled.
+
+    A row's link to itself is left out: it would correlate perfectly on noise too.
+    """
+    products = dict(link_products(graph, embeddings, centre=False))
+    for (d, e), links in graph.items():
+        if d == e:
+            own = self_weights(links) @ embeddings[d] ** 2
+            products[d, e] = Products(*(total - own for total in products[d, e]))
     return products
 
 

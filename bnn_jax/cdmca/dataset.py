@@ -16,6 +16,7 @@ from bnn_jax.linalg.moments import column_moments
 from bnn_jax.linalg.row_space import RowSpace, row_space
 from bnn_jax.linalg.table import Table
 from bnn_jax.linalg.threads import in_parallel, shared_cores
+from bnn_jax.links import Dense, Sparse
 from bnn_jax.links.graph import Graph, view_degrees
 from bnn_jax.links.splits import Part, link_splits, row_splits
 
@@ -50,17 +51,24 @@ class Dataset:
 
     def splits(self, settings: Settings) -> Iterator[tuple[Part, Part]]:
         """The folds in which every view keeps some training links."""
+        if not self._links_every_view(self.graph):  # as can happen in a sample
+            return iter(())
         rng = np.random.default_rng(settings.seed)
         grouped = any(codes is not None for codes in self.groups)
         if settings.holdout == "links" and grouped:
             raise ValueError('Groups are kept apart only with holdout="rows". Use that.')
-        if settings.holdout == "links" or all(set(pair) <= self.catalogues for pair in self.graph):
+        only_identities = len(self.catalogues) == len(self.tables)  # no row can be held out
+        are_matrices = all(isinstance(block, Dense | Sparse) for block in self.graph.values())
+        if settings.holdout == "links" or (only_identities and are_matrices):
             splits = link_splits(rng, self.graph, self.n_rows, settings.n_folds)
         else:
             splits = row_splits(
                 rng, self.graph, self._order, settings.n_folds, self.groups, self.catalogues
             )
-        return (s for s in splits if len(set().union(*s[0].graph)) == len(self.tables))
+        return (split for split in splits if self._links_every_view(split[0].graph))
+
+    def _links_every_view(self, graph: Graph) -> bool:
+        return len(set().union(*graph)) == len(self.tables)
 
     @functools.cached_property
     def _order(self) -> list[np.ndarray]:
@@ -87,7 +95,7 @@ def prepared(
     """
     check_method(settings, graph, len(views))
     check_size(settings, [view.shape for view in views])
-    with shared_cores(sum(min(view.shape) for view in views)):
+    with shared_cores([view.shape for view in views]):
         data = scaled_dataset(views, graph, groups, settings.scale)
         spaces = list(in_parallel(row_space, data.tables))
         tables = [space.coordinates for space in spaces]

@@ -12,10 +12,10 @@ from bnn_jax.cdmca.moments import Block, End, Moments, directed_blocks, view_end
 from bnn_jax.cdmca.priors import fitted_priors
 from bnn_jax.cdmca.problem import decompose_moments, weighted_graph
 from bnn_jax.cdmca.rule_selection import choose_rules
-from bnn_jax.cdmca.selection import Choice, choose
+from bnn_jax.cdmca.selection import choose
 from bnn_jax.cdmca.settings import Settings
 from bnn_jax.cdmca.streaming import stream_moments
-from bnn_jax.cdmca.trials import pooled_correlations
+from bnn_jax.cdmca.trials import Choice, pooled_correlations
 from bnn_jax.linalg.arrays import Matrix, divide_or_zero
 from bnn_jax.linalg.eigen import component_signs
 from bnn_jax.linalg.moments import column_moments

@@ -15,7 +15,8 @@ from bnn_jax.cdmca.settings import check_choice
 from bnn_jax.linalg.arrays import divide_or_zero, full_precision
 from bnn_jax.linalg.eigen import component_signs
 from bnn_jax.linalg.whitening import spectrum_of_rows
-from bnn_jax.links.graph import Graph, check_shapes, view_degrees
+from bnn_jax.links.checks import check_shapes
+from bnn_jax.links.graph import Graph, view_degrees
 
 
 class Solution(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnn_jax.cdmca.correlations import LinkProducts, link_products, mean_correlations, pool
+from bnn_jax.cdmca.correlations import LinkProducts, held_out_products, mean_correlations, pool
 from bnn_jax.cdmca.dataset import Dataset
 from bnn_jax.cdmca.decomposition import Components, Decomposition, components
 from bnn_jax.cdmca.problem import decompose_moments, weighted_graph
@@ -22,6 +22,13 @@ class Trial(NamedTuple):
     components: Components
     held_out: Part
     products: LinkProducts
+
+
+class Choice(NamedTuple):
+    shrinkage: tuple[float, ...]
+    locality: Locality
+    trials: Sequence[Trial]  # the folds of the chosen setting, if shrinkage was searched
+    search: list[dict]  # each setting tried, with its held-out total correlation
 
 
 class Fold(NamedTuple):
@@ -44,8 +51,7 @@ def decompose_fold(
 def run_trial(settings: Settings, fold: Fold, shrinkage: Sequence[float]) -> Trial:
     found = components(fold.problem, settings.n_components, shrinkage, settings.resolved_constraint)
     embeddings = [standard_embedding(found, t, d) for d, t in enumerate(fold.held_out_tables)]
-    # About the training mean, which lets folds of even a single pair be pooled.
-    return Trial(found, fold.held_out, link_products(fold.held_out.graph, embeddings, centre=False))
+    return Trial(found, fold.held_out, held_out_products(fold.held_out.graph, embeddings))
 
 
 def standard_embedding(found: Components, table: Table, view: int) -> np.ndarray:
@@ -56,3 +62,8 @@ def standard_embedding(found: Components, table: Table, view: int) -> np.ndarray
 
 def pooled_correlations(trials: Sequence[Trial]) -> np.ndarray:
     return mean_correlations(pool([trial.products for trial in trials]))
+
+
+def search_record(shrinkage: Sequence[float], locality: Locality, trials: Sequence[Trial]) -> dict:
+    held_out = float(pooled_correlations(trials).sum())
+    return {"shrinkage": list(shrinkage), "locality": locality, "held_out": held_out}

@@ -32,6 +32,8 @@ def full_precision(function: Callable[_Arguments, _Result]) -> Callable[_Argumen
 
 def namespace(*trees: Any) -> Any:
     """`jax.numpy` if any leaf is a JAX array or tracer, else `numpy`."""
+    if all(type(tree) is np.ndarray for tree in trees):  # the common case, on a hot path
+        return np
     return jnp if any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(trees)) else np
 
 

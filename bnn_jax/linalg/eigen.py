@@ -34,10 +34,10 @@ def leading_components(
         parts = xp.split(vectors, np.cumsum(sizes)[:-1])
 
     exists, missing = xp.arange(len(values)) < rank, count - len(values)
-    return (
-        xp.pad(values * exists, (0, missing)),
-        [xp.pad(part * exists, ((0, 0), (0, missing))) for part in parts],
-    )
+    values, parts = values * exists, [part * exists for part in parts]
+    if missing:
+        return xp.pad(values, (0, missing)), [xp.pad(p, ((0, 0), (0, missing))) for p in parts]
+    return values, parts
 
 
 def component_signs(weights: Sequence[Array]) -> Array:

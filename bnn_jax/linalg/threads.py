@@ -8,8 +8,9 @@ import collections
 import contextlib
 import contextvars
 import functools
+import math
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -20,6 +21,7 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _MAX_SMALL_WIDTH = 2000
+_MIN_CELLS = 50_000  # with fewer, threads would only fight over the interpreter
 _MAX_WORKERS = 8
 _pool: contextvars.ContextVar[tuple[ThreadPoolExecutor, int] | None]
 _pool = contextvars.ContextVar("pool", default=None)
@@ -27,19 +29,20 @@ _blas_is_limited = threading.Lock()
 
 
 @contextlib.contextmanager
-def shared_cores(width: int) -> Iterator[None]:
-    """Inside, `in_parallel` has the threads that BLAS had, if `width` columns are few.
+def shared_cores(shapes: Sequence[tuple[int, int]]) -> Iterator[None]:
+    """Inside, `in_parallel` has the threads that BLAS had, for tables of middling `shapes`.
 
     BLAS's thread count belongs to the whole process, so only one caller at a time changes it.
     """
+    width = sum(min(shape) for shape in shapes)
     if width > _MAX_SMALL_WIDTH or not _blas_is_limited.acquire(blocking=False):
         yield
         return
     with contextlib.ExitStack() as stack:
         stack.callback(_blas_is_limited.release)
         workers = min(_MAX_WORKERS, max((b["num_threads"] for b in _blas().info()), default=1))
-        if workers > 1:
-            stack.enter_context(_blas().limit(limits=1))
+        stack.enter_context(_blas().limit(limits=1))
+        if workers > 1 and sum(map(math.prod, shapes)) >= _MIN_CELLS:
             executor = stack.enter_context(ThreadPoolExecutor(workers))
             stack.callback(_pool.reset, _pool.set((executor, workers)))
         yield

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 import scipy.sparse
-from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.extmath import randomized_svd
 
 from bnn_jax.linalg.arrays import Matrix, dense
+from bnn_jax.linalg.top_k import top_inner_products
 from bnn_jax.links.sparse import Sparse
 
 EXACT_SEARCH_ROWS = 20_000
@@ -41,14 +41,21 @@ def nearest_neighbours(points: Matrix, count: int) -> tuple[np.ndarray, np.ndarr
         points = points - points.min(axis=0)
     # Rounding to float32 makes tied distances tie again, whatever unit the columns came in.
     points = points.astype(np.float32)
-    if points.shape[0] > EXACT_SEARCH_ROWS:
-        return _approximate_neighbours(points, count)
-    search = NearestNeighbors(n_neighbors=count, algorithm="brute", metric="euclidean")
-    distances, neighbours = search.fit(points).kneighbors()
-    return distances**2, neighbours
+    search = _approximate_search if points.shape[0] > EXACT_SEARCH_ROWS else _exact_search
+    distances, neighbours = search(points, count + 1)
+    is_self = neighbours == np.arange(points.shape[0])[:, None]
+    others = np.argsort(is_self, axis=1, kind="stable")[:, :count]
+    return np.take_along_axis(distances, others, 1), np.take_along_axis(neighbours, others, 1)
 
 
-def _approximate_neighbours(points: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _exact_search(points: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]:
+    points = points.astype(float)
+    squares = (points * points).sum(axis=1)
+    neighbours, closeness = top_inner_products(points, points, count, -squares / 2)
+    return np.maximum(squares[:, None] - 2 * closeness, 0), neighbours
+
+
+def _approximate_search(points: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]:
     import faiss  # brings its own OpenMP, so it is loaded only when needed
 
     if points.shape[1] > _SEARCH_COLUMNS:
@@ -61,6 +68,5 @@ def _approximate_neighbours(points: Matrix, count: int) -> tuple[np.ndarray, np.
     index.train(points)
     index.add(points)
     index.nprobe = max(_PROBED_CELLS, 2 * count * n_cells // n_rows)
-    distances, neighbours = index.search(points, count + 1)
-    others = np.argsort(neighbours == np.arange(n_rows)[:, None], axis=1, kind="stable")[:, :count]
-    return np.take_along_axis(distances, others, 1), np.take_along_axis(neighbours, others, 1)
+    distances, neighbours = index.search(points, count)
+    return np.asarray(distances), np.asarray(neighbours)

@@ -28,7 +28,8 @@ def embedding_panels(panels: Mapping[str, Sequence[np.ndarray]], classes: np.nda
         axes = figure.add_subplot(n_rows, n_columns, place + 1, xticks=[], yticks=[])
         for view, points in enumerate(embeddings):
             marker = _MARKERS[view % len(_MARKERS)]
-            axes.scatter(*points[:, :2].T, 9, colours, marker=marker, alpha=0.6, linewidths=0.6)
+            x, y = points[:, :2].T
+            axes.scatter(x, y, s=9, c=colours, marker=marker, alpha=0.6, linewidths=0.6)
             if place == 0:
                 axes.plot([], [], "k" + marker, markersize=4, label=f"view {view}")
         axes.set_title(title, fontsize="medium", parse_math=False)

@@ -35,12 +35,11 @@ def test_the_search_makes_one_decomposition_per_fold(monkeypatch):
     assert len(model.search_) >= 3 and len(calls) == 5
 
 
-def test_fitting_compiles_nothing(caplog):
-    with jax.log_compiles():
-        CDMCA().fit(poster.related_views([43, 43], [7, 11]), same_label(*[np.arange(43) % 3] * 2))
-        assert not caplog.records
-        jax.jit(lambda x: x + 43)(1)
-    assert caplog.records
+def test_fitting_compiles_nothing(compilations):
+    CDMCA().fit(poster.related_views([43, 43], [7, 11]), same_label(*[np.arange(43) % 3] * 2))
+    assert not compilations
+    jax.jit(lambda x: x + 43)(1)
+    assert compilations
 
 
 @pytest.mark.parametrize("rows", [35, 300])
@@ -118,3 +117,36 @@ def test_too_few_groups_to_hold_out():
     assert 0 < CCA().fit(views, groups=np.zeros(20)).shrinkage_[0] < 1
     with pytest.raises(ValueError, match="too few"):
         CCA().cross_validate(views, groups=np.zeros(20))
+
+
+def test_locality_that_only_helps_a_sample_is_declined(monkeypatch):
+    monkeypatch.setattr(selection, "LOCALITY_SAMPLE_ROWS", 60)
+    model = CDMCA(3).fit(poster.related_views([3000, 3000], [25, 25], noise=3))
+    on_sample = {s["locality"]: s["held_out"] for s in model.search_[:3]}
+    assert on_sample[10] > on_sample[None] and model.locality_ is None
+
+
+@pytest.mark.parametrize(("noise", "folds"), [(0.5, 2), (30, 5)])
+def test_more_folds_are_made_only_while_the_result_is_uncertain(noise, folds, monkeypatch):
+    calls, decompose = [], trials.decompose_moments
+    monkeypatch.setattr(trials, "decompose_moments", lambda *a: calls.append(1) or decompose(*a))
+    CCA().fit(poster.related_views([800, 800], [90, 20], noise=noise))
+    assert len(calls) == folds
+
+
+def test_a_noisy_search_does_not_stop_at_the_first_bump():
+    regrets = []
+    for seed in range(8):
+        views = poster.related_views([600, 600], [50, 50], seed, noise=12, latent=10)
+        train, test = [x[:100] for x in views], [x[100:] for x in views]
+        regrets.append(CCA(3, 0.9).fit(train).score(test) - CCA(3).fit(train).score(test))
+    assert np.mean(regrets) < 0.08
+
+
+@pytest.mark.parametrize("form", ["labels", "dense", "sparse"])
+def test_links_of_a_row_to_itself_are_no_evidence(form):
+    labels = np.arange(400) // 2
+    matrix = labels[:, None] == labels
+    links = {"labels": same_label(labels, labels), "sparse": matrix, "dense": matrix + 1e-9}[form]
+    held_out = CDMCA(3, locality=None).cross_validate(noise((400, 5)), links, groups=labels)
+    assert np.abs(held_out).max() < 0.2
