@@ -33,6 +33,9 @@ class BridgeFlags:
     hidden_units: tuple[int, ...] = flag(
         DenseTower.hidden_units, "Of each layer of a dense tower.", at_least=1, at_most=16384
     )
+    output_norm: bool = flag(
+        True, "Standardise what enters the sigmoid, so that no output sticks. The paper does not."
+    )
     precision: Literal["float32", "bfloat16"] = flag("float32", "Of the towers' hidden layers.")
     alpha: float = flag(BridgeLoss().alpha, "The weight of the negatives in Eq. 4.")
     negatives: Negatives | Literal["auto"] = flag(
@@ -96,9 +99,12 @@ class BridgeFlags:
         dtype = jnp.dtype(self.precision)
         if self.tower == "dense":
             return tuple(
-                DenseTower(self.n_components, self.hidden_units, dtype) for _ in row_shapes
+                DenseTower(self.n_components, self.hidden_units, self.output_norm, dtype)
+                for _ in row_shapes
             )
-        valid = ConvTower(self.n_components, self.filters, dtype=dtype)
+        valid = ConvTower(
+            self.n_components, self.filters, output_norm=self.output_norm, dtype=dtype
+        )
         pads = [
             self.padding == "same" or (self.padding == "auto" and not valid.fits(shape))
             for shape in row_shapes

@@ -23,6 +23,7 @@ from experiments.halves import Halves, false_pairs, pair_distances, split_halves
 from experiments.harness import Experiment, Metric, Outcome, Run, flag, main
 
 _CURVE_ROWS = 2000
+_CONSTANT_STD = 0.05  # an output that is in use varies by 0.3 to 0.5
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,6 +57,7 @@ METRICS = {
     **{f"recall_at_{k}": Metric(f"Recall@{k} among all test rows", True) for k in (1, 5, 10)},
     "total_correlation": Metric("Held-out total correlation", headline=True),
     "per_dimension_sum": Metric("Per-dimension sum (no whitening)"),
+    "constant_outputs": Metric("Outputs stuck at a constant", headline=True),
 }
 
 
@@ -111,8 +113,10 @@ def evaluate(data: Halves, run: Run[Config], towers: Towers, record: Record) -> 
         **{f"recall_at_{k}": value for k, value in recall_at_k(test[0], test[1]).items()},
         "total_correlation": held_out_correlations(*train, *test).sum(),
         "per_dimension_sum": per_dimension_correlations(*test).sum(),
+        "constant_outputs": np.sum(np.std(train, axis=1).min(axis=0) < _CONSTANT_STD),
         # For choosing settings without looking at the test rows.
         "validation_accuracy": matching_scores(*validation, gamma).accuracy,
+        "validation_roc_auc": roc_auc(*validation),
         "validation_total_correlation": held_out_correlations(*fitted, *held_out).sum(),
     }
 

@@ -55,5 +55,5 @@ def negative_weights(
     left, right = batch.rows
     weights = ~links.linked(left[:, None], right[None, :])
     if config.negatives == "batch":
-        weights = sample_unlinked_within(key, weights, config.xi)
+        weights = sample_unlinked_within(key, weights, jnp.int32(config.xi))
     return NegativeWeights(within=weights.astype(jnp.float32))

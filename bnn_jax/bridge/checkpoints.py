@@ -4,6 +4,7 @@ import contextlib
 import functools
 import logging
 import shutil
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -29,7 +30,11 @@ def save(folder: Path, record: Record) -> None:
     """Adds a checkpoint. Older ones are removed only once it is whole."""
     arrays, _ = jax.tree.flatten_with_path(serialization.to_state_dict(record.state))
     tree = {_name(path): np.asarray(leaf) for path, leaf in arrays} | {"losses": record.losses}
-    notes = {"format_version": FORMAT_VERSION, "validation": list(record.validation)}
+    notes = {
+        "format_version": FORMAT_VERSION,
+        "validation": list(record.validation),
+        "crc32": _checksum(tree),
+    }
     folder.mkdir(parents=True, exist_ok=True)
     target = (folder / str(record.step)).resolve()
     try:
@@ -58,11 +63,12 @@ def restore(folder: Path, like: State) -> Record | None:
                 notes = _checkpointer().metadata(path).custom_metadata or {}
                 version, tree = notes["format_version"], _checkpointer().restore(path)
         except Exception:  # damage surfaces from orbax, tensorstore or json, as many kinds
-            logging.getLogger(__name__).warning("The checkpoint %s is damaged.", path)
-            continue
+            version, tree = FORMAT_VERSION, None
         if version > FORMAT_VERSION:
             raise ValueError(f"{path} was written by a newer bnn_jax. Upgrade to read it.")
-        return Record(_as_state(tree, like, path), tree["losses"], tuple(notes["validation"]))
+        if tree is not None and notes.get("crc32") == _checksum(tree):
+            return Record(_as_state(tree, like, path), tree["losses"], tuple(notes["validation"]))
+        logging.getLogger(__name__).warning("The checkpoint %s is damaged.", path)
     if steps:
         raise ValueError(
             f"No checkpoint in {folder} can be read. Delete it to start that run anew."
@@ -81,6 +87,10 @@ def _as_state(tree: dict[str, np.ndarray], like: State, path: Path) -> State:
 
     plain = jax.tree.map_with_path(saved_leaf, serialization.to_state_dict(like))
     return serialization.from_state_dict(like, plain)
+
+
+def _checksum(tree: dict[str, np.ndarray]) -> int:
+    return zlib.crc32(b"".join(tree[name].tobytes() for name in sorted(tree)))
 
 
 def _name(path: tuple) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator, Sequence
 from typing import NamedTuple
 
 import jax
+import numpy as np
 
 from bnn_jax.bridge.batches import draw_epoch, epoch_shape
 from bnn_jax.bridge.config import TrainConfig
@@ -26,7 +27,7 @@ class Progress(NamedTuple):
 def first_state(key: jax.Array, towers: Towers, config: TrainConfig, problem: Problem) -> State:
     """The state from which the run with this key starts."""
     row_shapes = [view.shape[1:] for view in problem.views]
-    return initial_state(_keys(key).weights, towers, config, row_shapes)
+    return initial_state(_keys(key).weights, towers, _traced(config), row_shapes)
 
 
 def iterate(
@@ -57,7 +58,7 @@ def iterate(
                 runs = [
                     Run(
                         jax.random.key_data(stream.steps),
-                        config,
+                        _traced(config),
                         draw_epoch(
                             jax.random.fold_in(stream.epochs, step // shape.steps), links, shape
                         ),
@@ -90,3 +91,8 @@ class _Keys(NamedTuple):
 
 def _keys(key: jax.Array) -> _Keys:
     return _Keys(*jax.random.split(key, 3))
+
+
+def _traced(config: TrainConfig) -> TrainConfig:
+    """One type for every number, or alpha=1 and alpha=1.5 would be compiled apart."""
+    return jax.tree.map(np.float32, config)

@@ -48,7 +48,12 @@ def bridge_loss(
 
 @struct.dataclass
 class BridgeLoss:
-    """The paper's: linked pairs are pulled to distance 0, unlinked ones pushed to distance 1."""
+    """The paper's: linked pairs are pulled to distance 0, unlinked ones pushed to distance 1.
+
+    An output that is always 0 in one tower and 1 in the other adds to every distance. That lowers
+    the loss once alpha * mean(1 / d - 1) > 1 over the negatives' distances d, so a large alpha
+    trades informative outputs for constant ones, unless the towers have `output_norm`.
+    """
 
     alpha: float = 2.0
 

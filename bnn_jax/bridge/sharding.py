@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
+import optax
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
@@ -70,7 +71,8 @@ def split_towers(
         state: State,
         inputs: Sequence[jax.Array],
         loss: Callable[[Sequence[jax.Array]], jax.Array],
-        *rest: Any,
+        optimizer: optax.GradientTransformation,
+        alternating: bool,
     ) -> tuple[State, StepInfo]:
         view = jax.lax.axis_index(AXIS)
 
@@ -79,7 +81,7 @@ def split_towers(
             return loss(list(others.at[view].set(outputs[0])))
 
         return train_step(
-            key, towers[:1], state, [own(inputs)], loss_of_own, *rest, first_view=view
+            key, towers[:1], state, [own(inputs)], loss_of_own, optimizer, alternating, view
         )
 
     def stretch(problem: Problem, span: Span, run: Run, state: State) -> tuple[State, StepInfo]:

@@ -41,7 +41,12 @@ def initial_state(
     )
 
 
-@functools.partial(jax.jit, static_argnames=("tower", "row_shape"))
+# It runs once a seed, and optimising it would take longer than running it.
+@functools.partial(
+    jax.jit,
+    static_argnames=("tower", "row_shape"),
+    compiler_options={"xla_backend_optimization_level": 0},
+)
 def _initial_tower_state(
     key: jax.Array, tower: nn.Module, config: TrainConfig, row_shape: tuple[int, ...]
 ) -> TowerState:

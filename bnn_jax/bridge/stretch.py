@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from bnn_jax.bridge.batches import Epoch, negative_weights
 from bnn_jax.bridge.config import TrainConfig
@@ -57,7 +58,7 @@ def run_stretch(
             tower_key,
             towers,
             state,
-            [view[rows] for view, rows in zip(problem.views, batch.rows, strict=True)],
+            [_gather(view, rows) for view, rows in zip(problem.views, batch.rows, strict=True)],
             lambda outputs: config.objective(outputs, negatives),
             make_optimizer(config, jnp.float32((number + 0.5) / span.total)),
             config.updates == "alternating",
@@ -68,3 +69,8 @@ def run_stretch(
 
     blank = jnp.zeros(MAX_STEPS, jnp.float32)
     return jax.lax.fori_loop(span.start, span.stop, advance, (state, StepInfo(blank, blank)))
+
+
+def _gather(view: jax.Array | np.ndarray, rows: jax.Array) -> jax.Array:
+    # XLA:CPU copies flat rows as vectors, but images with one channel a pixel at a time.
+    return jnp.reshape(view, (len(view), -1))[rows].reshape(len(rows), *view.shape[1:])

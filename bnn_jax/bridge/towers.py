@@ -1,6 +1,9 @@
 """The paper's towers: hidden layers with batch norm and ReLU, a linear map, a sigmoid.
 
 A tower is any Flax module called as `tower(x, train=...)` that maps (batch, ...) to (batch, n).
+
+`output_norm` departs from the paper: it standardises what enters the sigmoid. An output can then
+not get stuck at 0 or 1, which is the way the bridge loss fails (see `BridgeLoss`).
 """
 
 import flax.linen as nn
@@ -9,9 +12,10 @@ import jax.numpy as jnp
 from jax.typing import DTypeLike
 
 from bnn_jax.bridge.conv import BatchLastConv
+from bnn_jax.bridge.norm import MOMENTUM, BatchNormRelu
 
-# Flax's default of 0.99 leaves stale statistics after a run of a few hundred steps.
-_MOMENTUM = 0.9
+# Wide, because only outputs near 0 and 1 put unlinked rows further apart than gamma.
+_LOGIT_STD = 8.0
 
 
 class ConvTower(nn.Module):
@@ -25,6 +29,7 @@ class ConvTower(nn.Module):
     kernel_size: int = 3
     stride: int = 1
     padding: str = "VALID"
+    output_norm: bool = True
     dtype: DTypeLike = jnp.float32
 
     @nn.nowrap
@@ -48,8 +53,10 @@ class ConvTower(nn.Module):
         x = images.transpose(3, 1, 2, 0)
         for features in self.filters:
             x = BatchLastConv(features, kernel_size, strides, self.padding, self.dtype)(x)
-            x = nn.relu(nn.BatchNorm(not train, 0, _MOMENTUM, dtype=self.dtype)(x))
-        return _output_layer(x.reshape(-1, x.shape[-1]).T, self.n_outputs, self.dtype)
+            x = BatchNormRelu()(x, train=train)
+        return _Output(self.n_outputs, self.output_norm, name="output")(
+            x.reshape(-1, x.shape[-1]), train
+        )
 
 
 class DenseTower(nn.Module):
@@ -57,6 +64,7 @@ class DenseTower(nn.Module):
 
     n_outputs: int = 50
     hidden_units: tuple[int, ...] = (256, 256, 256)
+    output_norm: bool = True
     dtype: DTypeLike = jnp.float32
 
     @nn.compact
@@ -64,9 +72,26 @@ class DenseTower(nn.Module):
         x = x.reshape(len(x), -1)
         for units in self.hidden_units:
             x = nn.Dense(units, use_bias=False, dtype=self.dtype)(x)
-            x = nn.relu(nn.BatchNorm(not train, -1, _MOMENTUM, dtype=self.dtype)(x))
-        return _output_layer(x, self.n_outputs, self.dtype)
+            x = nn.relu(nn.BatchNorm(not train, -1, MOMENTUM, dtype=self.dtype)(x))
+        return _Output(self.n_outputs, self.output_norm, name="output")(x.T, train)
 
 
-def _output_layer(x: jax.Array, n_outputs: int, dtype: DTypeLike) -> jax.Array:
-    return nn.sigmoid(nn.Dense(n_outputs, dtype=dtype, name="output")(x).astype(jnp.float32))
+class _Output(nn.Module):
+    """The linear map and the sigmoid, from (features, batch) to (batch, n_outputs) in float32."""
+
+    n_outputs: int
+    norm: bool
+
+    @nn.compact
+    def __call__(self, x: jax.Array, train: bool) -> jax.Array:
+        initializer = nn.initializers.lecun_normal(in_axis=1, out_axis=0)
+        kernel = self.param("kernel", initializer, (self.n_outputs, len(x)), jnp.float32)
+        logits = jnp.matmul(kernel.astype(x.dtype), x, preferred_element_type=jnp.float32)
+        # Without the barrier, XLA:CPU folds the transpose into the product and picks a slow kernel.
+        logits = jax.lax.optimization_barrier(logits).T
+        if self.norm:
+            centred = nn.BatchNorm(not train, momentum=MOMENTUM, use_bias=False, use_scale=False)
+            return nn.sigmoid(_LOGIT_STD * centred(logits))
+        return nn.sigmoid(
+            logits + self.param("bias", nn.initializers.zeros, (self.n_outputs,), jnp.float32)
+        )

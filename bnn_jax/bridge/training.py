@@ -106,7 +106,9 @@ def _train_together(
     with bar, deferred_interrupts() as interrupted, contextlib.closing(stretches):
         for span, states, infos in stretches:
             for index, tracker in enumerate(trackers):
-                tracker.advance(*take((states, infos), index), span.stop % steps_per_epoch == 0)
+                tracker.advance(
+                    take(states, index), take(infos, index), span.stop % steps_per_epoch == 0
+                )
             alive = [index for index, tracker in enumerate(trackers) if not tracker.error]
             if not alive:
                 break

@@ -1,5 +1,6 @@
 """MNIST (LeCun, Cortes and Burges), downloaded once and then read from the cache."""
 
+import contextlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -26,6 +27,8 @@ _TIMEOUT_SECONDS = 5
 def load_mnist(url: str = URL, checksums: Mapping[str, str] = SHA256) -> ImageSet:
     """The cache is BNN_JAX_CACHE, or the user's cache folder."""
     folder = Path(os.environ.get("BNN_JAX_CACHE") or pooch.os_cache("bnn_jax")) / "mnist"
+    with contextlib.suppress(ValueError):  # whole files, downloaded or put there by hand
+        return load_idx_folder(folder)
     downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
     for name, checksum in checksums.items():
         try:

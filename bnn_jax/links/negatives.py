@@ -39,7 +39,9 @@ def sample_unlinked(key: jax.Array, links: Links, count: int) -> UnlinkedPairs:
     return jax.vmap(draw_one)(jax.random.split(key, count))
 
 
-def sample_unlinked_within(key: jax.Array, unlinked: jax.Array, per_row: int) -> jax.Array:
+def sample_unlinked_within(
+    key: jax.Array, unlinked: jax.Array, per_row: int | jax.Array
+) -> jax.Array:
     """Draws `per_row` partners for each row of a batch, with replacement.
 
     `unlinked` is (left rows, right rows), True where a pair may be drawn. Returns how often each

@@ -35,7 +35,7 @@ def main() -> None:
     )
     parser.add_argument("--out", type=Path, help="the JSON file of results")
     arguments = parser.parse_args()
-    chosen = {}
+    chosen: dict[str, Case] = {}
     for wanted in arguments.only.split(","):
         matches = [case for case in cases if case.name == wanted] or [
             case for case in cases if case.name.startswith(wanted)

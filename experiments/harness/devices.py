@@ -18,7 +18,9 @@ from experiments.harness.command import Options
 
 def use_two_cpu_devices() -> None:
     """Lets each tower have a core, unless the user has chosen a number of CPU devices."""
-    chosen = jax.config.jax_num_cpu_devices > 0 or "device_count" in os.environ.get("XLA_FLAGS", "")
+    chosen = jax.config.values["jax_num_cpu_devices"] > 0 or "device_count" in os.environ.get(
+        "XLA_FLAGS", ""
+    )
     if not chosen and joblib.cpu_count() >= 2:
         # Too late if the caller has already used JAX; training then runs on what there is.
         with contextlib.suppress(RuntimeError):

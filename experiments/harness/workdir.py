@@ -8,6 +8,7 @@ import contextlib
 import dataclasses
 import hashlib
 import json
+import shlex
 import urllib.parse
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -102,10 +103,10 @@ def claim(run: Run, experiment: str, swept: Sequence[str], checksum: str) -> Non
         run.folder / "run.json", {"format_version": FORMAT_VERSION, **record, "data": checksum}
     )
     lines = [
-        f'--{name}="{as_text(value)}"\n' for name, value in {**flags, "seeds": run.seed}.items()
+        f"--{name}={shlex.quote(as_text(value))}\n"
+        for name, value in {**flags, "seeds": run.seed}.items()
     ]
-    plain = [line if " " in line or "'" in line else line.replace('"', "") for line in lines]
-    write_atomically(run.folder / "flags.cfg", "".join(plain).encode())
+    write_atomically(run.folder / "flags.cfg", "".join(lines).encode())
 
 
 def save_outcome(run: Run, outcome: Outcome) -> None:
