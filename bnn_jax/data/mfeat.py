@@ -14,11 +14,15 @@ def load_mfeat(
     """The named views and the digits, from mvlearn's CSV files: a header, and the digit last."""
     if unknown := set(names) - set(VIEWS):
         raise ValueError(f"mfeat has the views {VIEWS}, not {sorted(unknown)}.")
-    tables = [
-        np.loadtxt(folder / f"mfeat-{name}.csv", delimiter=",", skiprows=1, encoding="utf-8-sig")
-        for name in names
-    ]
+    tables = [_read_table(folder / f"mfeat-{name}.csv") for name in names]
     digits = tables[0][:, -1]
     if not all(np.array_equal(table[:, -1], digits) for table in tables):
         raise ValueError(f"The mfeat files in {folder} do not list the same digits in one order.")
     return [np.ascontiguousarray(table[:, :-1]) for table in tables], digits.astype(int)
+
+
+def _read_table(path: pathlib.Path) -> np.ndarray:
+    table = np.loadtxt(path, delimiter=",", encoding="utf-8-sig", ndmin=2)
+    if len(table) < 2 or not np.array_equal(table[0, :-1], np.arange(table.shape[1] - 1)):
+        raise ValueError(f"{path} is not mvlearn's file, which starts with 0,1,2,... Copy it anew.")
+    return table[1:]

@@ -6,8 +6,6 @@ docs/model-file.md is its specification. Every later release must read what this
 import hashlib
 import json
 import os
-import pathlib
-import uuid
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -16,6 +14,7 @@ import safetensors
 import safetensors.numpy
 
 from bnn_jax import __version__
+from bnn_jax.data.atomic import write_atomically
 
 FORMAT, FORMAT_VERSION = "bnn_jax", 1
 
@@ -42,16 +41,7 @@ def write_model_file(path: str | os.PathLike, model: ModelFile) -> None:
         "header": json.dumps(model.header, default=lambda value: value.tolist()),
     }
     content = safetensors.numpy.save(arrays, {**metadata, "sha256": _digest(metadata, arrays)})
-    target = pathlib.Path(path).resolve()
-    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with open(partial, "xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+    write_atomically(path, content)
 
 
 def read_model_file(path: str | os.PathLike) -> ModelFile:

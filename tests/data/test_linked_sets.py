@@ -31,3 +31,9 @@ def test_linked_clusters_follow_the_poster():
     assert views[1].shape == (200, 50, 10) and not links[:, ~same].any()
     assert links[:, same].mean() == pytest.approx(0.2, abs=0.01)
     assert views[0][:, :10].var(axis=1, ddof=1).mean() == pytest.approx(1.5**2, rel=0.03)
+
+
+def test_mfeat_without_its_header_does_not_lose_a_row(tmp_path):
+    (tmp_path / "mfeat-mor.csv").write_text("1,0,7\n2,1,7\n")
+    with pytest.raises(ValueError, match="starts with 0,1,2"):
+        load_mfeat(tmp_path, ["mor"])
