@@ -4,13 +4,10 @@ import dataclasses
 import functools
 from typing import NamedTuple
 
-import jax
 import numpy as np
 
 from bnn_jax.bridge.problem import Problem, make_problem
 from bnn_jax.data.images import ImageSet, halves
-from bnn_jax.links import Paired
-from bnn_jax.links.negatives import sample_unlinked
 from bnn_jax.metrics.matching import bridge_distances
 
 _MAX_VALIDATION_ROWS = 5000
@@ -54,10 +51,8 @@ def pair_distances(left: np.ndarray, right: np.ndarray) -> PairDistances:
     return PairDistances(bridge_distances(left, right), bridge_distances(left[i], right[j]))
 
 
-@functools.cache
 def false_pairs(n_rows: int) -> np.ndarray:
-    """(2, 2 * n_rows): the same for every run, so that runs differ only in their towers."""
-    pairs = jax.jit(sample_unlinked, static_argnums=2)(
-        jax.random.key(0), Paired(n_rows), 2 * n_rows
-    )
-    return np.stack([pairs.left, pairs.right])
+    """(2, 2 * n_rows): the same for every run and release, so that scores can be compared."""
+    random = np.random.RandomState(0)
+    left = random.randint(n_rows, size=2 * n_rows)
+    return np.stack([left, (left + random.randint(1, n_rows, size=len(left))) % n_rows])

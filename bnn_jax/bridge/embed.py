@@ -8,31 +8,42 @@ import flax.linen as nn
 import jax
 import numpy as np
 import numpy.typing as npt
+from jax.sharding import Mesh, NamedSharding
+from jax.sharding import PartitionSpec as P
 
-# Input values per call: small enough that a CPU keeps the activations in cache.
-_CPU_BATCH_VALUES = 2**15
-_ACCELERATOR_BATCH_VALUES = 2**21
+# Per device and call: the number of batches, and the most rows and input values in one.
+# A CPU's batches are small enough for their activations to stay in its cache.
+_CPU_CALL, _ACCELERATOR_CALL = (8, 64, 2**15), (1, 4096, 2**21)
 
 
 def embed(tower: nn.Module, variables: dict[str, Any], x: npt.ArrayLike) -> np.ndarray:
     """The outputs for the rows of `x`, (rows, n). A row's output does not depend on the others."""
     x = np.asarray(x, np.float32)
-    on_cpu = jax.default_backend() == "cpu"
-    values = _CPU_BATCH_VALUES if on_cpu else _ACCELERATOR_BATCH_VALUES
-    size = 2 ** max(4, int(math.log2(values / math.prod(x.shape[1:]))))
-    variables = jax.device_put(variables)
+    mesh = Mesh(np.array(jax.local_devices()), ("rows",))
+    batches, max_rows, max_values = (
+        _CPU_CALL if jax.default_backend() == "cpu" else _ACCELERATOR_CALL
+    )
+    batch_size = int(np.clip(max_values // math.prod(x.shape[1:]), 16, max_rows))
     # Every call has the same shape, so a new row count costs no compilation.
-    outputs = [
-        _apply(tower, variables, _padded(x[start : start + size], size))
-        for start in range(0, max(len(x), 1), size)
-    ]
+    size = mesh.size * batches * batch_size
+    variables = jax.device_put(variables, NamedSharding(mesh, P()))
+    outputs: list[jax.Array] = []
+    for start in range(0, max(len(x), 1), size):
+        rows = x[start : start + size]
+        padded = np.pad(rows, [(0, size - len(rows))] + [(0, 0)] * (x.ndim - 1))
+        outputs.append(_apply(mesh, tower, batch_size, variables, padded))
+        jax.block_until_ready(outputs[-3:-2])  # or all of `x` would queue up on the devices
     return np.concatenate(outputs)[: len(x)]
 
 
-@functools.partial(jax.jit, static_argnames="tower")
-def _apply(tower: nn.Module, variables: dict[str, Any], x: jax.Array) -> Any:
-    return tower.apply(variables, x, train=False)
+@functools.partial(jax.jit, static_argnames=("mesh", "tower", "batch_size"))
+def _apply(
+    mesh: Mesh, tower: nn.Module, batch_size: int, variables: dict[str, Any], x: jax.Array
+) -> jax.Array:
+    @jax.shard_map(mesh=mesh, in_specs=(P(), P("rows")), out_specs=P("rows"), check_vma=False)
+    def on_device(variables: dict[str, Any], x: jax.Array) -> jax.Array:
+        apply = functools.partial(tower.apply, variables, train=False)
+        outputs: Any = jax.lax.map(apply, x.reshape(-1, batch_size, *x.shape[1:]))
+        return outputs.reshape(len(x), -1)
 
-
-def _padded(rows: np.ndarray, size: int) -> np.ndarray:
-    return np.pad(rows, [(0, size - len(rows))] + [(0, 0)] * (rows.ndim - 1))
+    return on_device(variables, x)

@@ -8,10 +8,11 @@ import jax
 import numpy as np
 
 from bnn_jax.bridge import checkpoints
+from bnn_jax.bridge.batches import epoch_shape
 from bnn_jax.bridge.config import TrainConfig
 from bnn_jax.bridge.loop import first_state
 from bnn_jax.bridge.problem import Problem
-from bnn_jax.bridge.record import DivergedError, Record, check_divergence
+from bnn_jax.bridge.record import COLLAPSED_STEPS, DivergedError, Record, check_divergence
 from bnn_jax.bridge.state import State, Towers
 from bnn_jax.bridge.step import StepInfo
 
@@ -46,17 +47,21 @@ class Tracker:
         restored = checkpoints.restore(job.checkpoints, state) if job.checkpoints else None
         self.record = restored or Record(state)
         self.resumed_from_step = self._saved_step = self.record.step
+        self._steps_per_epoch = epoch_shape(job.config, problem.links).steps
+        self.total_steps = job.config.epochs * self._steps_per_epoch
+        self._spreads = np.zeros(0, np.float32)
 
-    def advance(self, state: State, infos: StepInfo, ends_epoch: bool) -> None:
+    def advance(self, state: State, infos: StepInfo) -> None:
         if self.error:
             return
+        self._spreads = np.append(self._spreads, infos.spread)[-COLLAPSED_STEPS:]
         record = Record(state, np.append(self.record.losses, infos.loss), self.record.validation)
         try:
-            check_divergence(record, infos, ends_epoch)
+            check_divergence(record, self._spreads, self.total_steps)
         except DivergedError as error:
             self.error = error
             return
-        if ends_epoch and self.job.validate:
+        if record.step % self._steps_per_epoch == 0 and self.job.validate:
             validation = (*record.validation, {"step": record.step, **self.job.validate(state)})
             record = dataclasses.replace(record, validation=validation)
         self.record = record

@@ -6,10 +6,11 @@ import jax
 import numpy as np
 
 from bnn_jax.bridge.state import State
-from bnn_jax.bridge.step import StepInfo
 
-# Outputs that differ by less than this over a whole batch are equal but for rounding.
+# Outputs that differ by less than this over a whole batch are equal but for rounding. One such
+# batch may just hold equal rows, so it takes many in a row.
 _COLLAPSED_SPREAD = 1e-6
+COLLAPSED_STEPS = 50
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,14 +30,17 @@ class DivergedError(ValueError):
     """Training went wrong and was stopped."""
 
 
-def check_divergence(record: Record, last_stretch: StepInfo, ends_epoch: bool) -> None:
-    """Raises DivergedError. Under a sigmoid, divergence often shows as constant outputs."""
+def check_divergence(record: Record, spreads: np.ndarray, total_steps: int) -> None:
+    """Raises DivergedError. Under a sigmoid, divergence often shows as constant outputs.
+
+    `spreads` holds `StepInfo.spread` of the last COLLAPSED_STEPS steps.
+    """
     finite = np.isfinite(record.losses)
     if not finite.all():
         cause = f"the loss is not finite at step {finite.argmin() + 1}"
     elif not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(record.state)):
         cause = f"a tower's weights or statistics overflowed by step {record.step}"
-    elif ends_epoch and last_stretch.spread[-1] < _COLLAPSED_SPREAD:
+    elif len(spreads) >= min(COLLAPSED_STEPS, total_steps) and spreads.max() < _COLLAPSED_SPREAD:
         cause = f"a tower gives every row the same output at step {record.step}"
     else:
         return

@@ -69,6 +69,7 @@ def train_jobs(
             for in_step in _grouped(trackers, lambda tracker: tracker.record.step):
                 _train_together(in_step, placed, placement, checkpoint_every)
                 yield from in_step
+        del placed  # before the next group's copy is made
 
 
 def _train_together(
@@ -78,8 +79,7 @@ def _train_together(
     checkpoint_every: int | None,
 ) -> None:
     jobs, start = [tracker.job for tracker in trackers], trackers[0].record.step
-    steps_per_epoch = epoch_shape(jobs[0].config, problem.links).steps
-    total = jobs[0].config.epochs * steps_per_epoch
+    total = trackers[0].total_steps
     if jax.process_count() > 1:
         multihost_utils.sync_global_devices(f"start at {start}")
     stretches = iterate(
@@ -106,9 +106,7 @@ def _train_together(
     with bar, deferred_interrupts() as interrupted, contextlib.closing(stretches):
         for span, states, infos in stretches:
             for index, tracker in enumerate(trackers):
-                tracker.advance(
-                    take(states, index), take(infos, index), span.stop % steps_per_epoch == 0
-                )
+                tracker.advance(take(states, index), take(infos, index))
             alive = [index for index, tracker in enumerate(trackers) if not tracker.error]
             if not alive:
                 break

@@ -11,7 +11,7 @@ from experiments.benchmarks import torch_network as network
 from experiments.benchmarks.case import Work
 
 # Algorithm 1's settings that reached the target soonest on validation rows; see docs/benchmarks.md.
-_SGD_RATE, _XI, _MAX_EPOCHS = 1.0, 1, 30
+_SGD_RATE, _XI, _MAX_EPOCHS = 2.0, 1, 30
 
 
 def steps(

@@ -17,6 +17,7 @@ from bnn_jax.bridge.optimizers import make_optimizer
 from bnn_jax.bridge.problem import make_problem
 from bnn_jax.bridge.record import DivergedError
 from bnn_jax.bridge.sharding import take
+from bnn_jax.bridge.towers import DenseTower
 from bnn_jax.bridge.training import train, train_jobs
 from bnn_jax.links import same_label
 from bnn_jax.metrics.matching import bridge_distances, roc_auc
@@ -196,3 +197,12 @@ def test_bfloat16_training_follows_float32_and_keeps_a_float32_state(towers, pro
     exact, rounded = (train(KEY, pair, CONFIG, problem) for pair in (towers, rounded_towers))
     assert 0 < np.abs(rounded.losses - exact.losses).max() < 0.02
     assert {leaf.dtype.name for leaf in jax.tree.leaves(rounded.state)} == {"float32", "int32"}
+
+
+def test_batches_that_happen_to_hold_equal_rows_are_no_collapse():
+    two_values = np.arange(4)[:, None] % 2
+    towers = (DenseTower(2, (8,)),) * 2
+    record = train(
+        KEY, towers, TrainConfig(epochs=40, batch_size=2), make_problem([two_values] * 2)
+    )
+    assert record.step == 80
