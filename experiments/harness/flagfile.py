@@ -38,9 +38,13 @@ def _expand(
             yield Assignment(name, text, str(open_files[-1]) if open_files else COMMAND_LINE, where)
             continue
         path = _find(text, where, open_files)
+        found: list[Assignment] = []
         for number, line in enumerate(_read_lines(path), 1):
             place = f"{path}, line {number}"
-            yield from _expand(_split(line, place), registry, place, (*open_files, path))
+            found += _expand(_split(line, place), registry, place, (*open_files, path))
+        if not found:
+            raise ValueError(f"{where}: the flagfile {path} holds no flags.")
+        yield from found
 
 
 def _pairs(

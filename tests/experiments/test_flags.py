@@ -92,7 +92,7 @@ def test_no_line_is_dropped_in_silence(tmp_path_factory, pieces):
         command = parse(f"--flagfile={path}")
     except ValueError:
         return
-    assert command != parse() or re.match(r"\s*(#|$)", line)
+    assert command != parse()
 
 
 def test_later_flags_override_and_earlier_ones_are_not_lost(parse_file):
