@@ -16,12 +16,24 @@ class TaggedImages(NamedTuple):
 
 def load_corel5k(folder: pathlib.Path, split: str) -> TaggedImages:
     """`split` is "train" or "test". The folder holds `Corel5k.xml` and the sparse ARFF files."""
-    tag_names = [
-        label.attrib["name"] for label in ElementTree.parse(folder / "Corel5k.xml").getroot()
-    ]
-    text = (folder / f"Corel5k-{split}-sparse.arff").read_text(encoding="utf-8-sig")
-    parsed = arff.loads(text, encode_nominal=True, return_type=arff.COO)
-    values, rows, columns = parsed["data"]
+    names_path, path = folder / "Corel5k.xml", folder / f"Corel5k-{split}-sparse.arff"
+    try:
+        tag_names = [label.get("name", "") for label in ElementTree.parse(names_path).getroot()]
+    except ElementTree.ParseError as error:
+        raise ValueError(f"{names_path} is not XML: {error}. Copy it anew.") from error
+    try:
+        parsed = arff.loads(path.read_text(encoding="utf-8-sig"), return_type=arff.LOD)
+    except (arff.ArffException, UnicodeError) as error:
+        raise ValueError(f"{path} is not a sparse ARFF file: {error} Copy it anew.") from error
     is_tag = np.isin([name for name, _ in parsed["attributes"]], tag_names)
-    table = scipy.sparse.csr_array((values, (rows, columns)), (max(rows) + 1, len(is_tag)), "f4")
+    if not 0 < is_tag.sum() == len(tag_names):
+        raise ValueError(f"{path} does not have the tags that {names_path} lists. Copy both anew.")
+    present = np.zeros((len(parsed["data"]), len(is_tag)), bool)
+    for image, cells in enumerate(parsed["data"]):
+        if not set(cells.values()) <= {"0", "1"}:
+            raise ValueError(
+                f"Image {image} of {path} has a value other than 0 or 1. Copy it anew."
+            )
+        present[image, list(cells)] = [value == "1" for value in cells.values()]
+    table = scipy.sparse.csr_array(present, dtype=np.float32)
     return TaggedImages(table[:, ~is_tag], table[:, is_tag])

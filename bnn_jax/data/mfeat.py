@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bnn_jax.data.cells import read_cells
+
 VIEWS = ("fac", "fou", "kar", "mor", "pix", "zer")
 
 
@@ -22,7 +24,7 @@ def load_mfeat(
 
 
 def _read_table(path: pathlib.Path) -> np.ndarray:
-    table = np.loadtxt(path, delimiter=",", encoding="utf-8-sig", ndmin=2)
+    table = read_cells(path, float, ",")
     if len(table) < 2 or not np.array_equal(table[0, :-1], np.arange(table.shape[1] - 1)):
         raise ValueError(f"{path} is not mvlearn's file, which starts with 0,1,2,... Copy it anew.")
     return table[1:]

@@ -37,3 +37,42 @@ def test_mfeat_without_its_header_does_not_lose_a_row(tmp_path):
     (tmp_path / "mfeat-mor.csv").write_text("1,0,7\n2,1,7\n")
     with pytest.raises(ValueError, match="starts with 0,1,2"):
         load_mfeat(tmp_path, ["mor"])
+
+
+ARFF = "@relation r\n@attribute word {0,1}\n@attribute sky {0,1}\n@data\n{0 1,1 1}\n{}\n"
+SMALL_FILES = {
+    "cora.content": "7\t0\t1\tTheory\n9\t1\t1\tRules\n",
+    "cora.cites": "7\t9\n",
+    "Corel5k.xml": '<labels><label name="sky"/></labels>',
+    "Corel5k-test-sparse.arff": ARFF,
+    "mfeat-mor.csv": "0,1,0\n2,3,7\n",
+}
+
+
+def load_small(folder, changes):
+    for name, text in (SMALL_FILES | changes).items():
+        (folder / name).write_text(text)
+    return load_cora(folder), load_corel5k(folder, "test"), load_mfeat(folder, ["mor"])
+
+
+def test_a_last_image_without_words_or_tags_is_kept(tmp_path):
+    assert load_small(tmp_path, {})[1].tags.toarray().tolist() == [[1], [0]]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        *((name, "") for name in SMALL_FILES),
+        ("cora.cites", "#N/A\t9\n7\t9\n"),
+        ("cora.cites", "7\n9\n"),
+        ("cora.content", "7\t0\t1\n9\t1\t1\n"),
+        ("cora.content", SMALL_FILES["cora.content"] * 2),
+        ("cora.content", "7\tNaN\t1\tTheory\n9\t1\t1\tRules\n"),
+        ("Corel5k.xml", '<labels><label name="Sky"/></labels>'),
+        ("Corel5k-test-sparse.arff", ARFF + "{0 ?}\n"),
+        ("mfeat-mor.csv", "0,1,0\n#N/A,3,7\n2,3,7\n"),
+    ],
+)
+def test_a_damaged_file_is_named(name, text, tmp_path):
+    with pytest.raises(ValueError, match=name):
+        load_small(tmp_path, {name: text})
