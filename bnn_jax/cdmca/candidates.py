@@ -6,7 +6,6 @@ import numpy as np
 
 from bnn_jax.cdmca.dataset import Dataset, lpp_locality
 from bnn_jax.cdmca.settings import Locality, Settings
-from bnn_jax.links import Paired
 
 PLENTIFUL_ROWS_PER_COLUMN = 10
 # A view's s / (1 - s) is one of these times its columns per row, as is the noise in its covariance.
@@ -24,7 +23,7 @@ def shrinkage_candidates(
     given = settings.shrinkages(len(data.tables))
     if settings.resolved_constraint == "identity":
         return [(1.0,) * len(given)]
-    if _links_only_to_itself(data) and settings.locality in (None, "auto"):
+    if data.links_only_to_itself and settings.locality in (None, "auto"):
         if given == [0]:
             raise ValueError(
                 "One view with no links and no shrinkage has nothing to maximise. "
@@ -53,7 +52,7 @@ def locality_candidates(settings: Settings, data: Dataset) -> Sequence[Locality]
     worth_trying = (
         settings.method.locality == "optional"
         and max(data.n_rows) <= MAX_AUTO_LOCALITY_ROWS
-        and not _links_only_to_itself(data)
+        and not data.links_only_to_itself
     )
     return [None, *NEIGHBOURS] if worth_trying else [None]
 
@@ -61,7 +60,3 @@ def locality_candidates(settings: Settings, data: Dataset) -> Sequence[Locality]
 def _shrinkage(ridge: float, columns_per_row: float) -> float:
     odds = max(ridge, _LEAST_WIDE_RIDGE * (columns_per_row >= 1)) * columns_per_row
     return odds / (1 + odds)
-
-
-def _links_only_to_itself(data: Dataset) -> bool:
-    return len(data.tables) == 1 and isinstance(data.graph[0, 0], Paired)

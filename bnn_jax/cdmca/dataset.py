@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bnn_jax.cdmca.limits import check_method, check_size
+from bnn_jax.cdmca.limits import check_method, check_rank, check_size
 from bnn_jax.cdmca.locality import view_kernel
 from bnn_jax.cdmca.settings import Settings
 from bnn_jax.cdmca.weightings import lpp
@@ -16,7 +16,8 @@ from bnn_jax.linalg.moments import column_moments
 from bnn_jax.linalg.row_space import RowSpace, row_space
 from bnn_jax.linalg.table import Table
 from bnn_jax.linalg.threads import in_parallel, shared_cores
-from bnn_jax.links import Dense, Sparse
+from bnn_jax.links import Dense, Paired, Sparse
+from bnn_jax.links.folds import repeat_codes
 from bnn_jax.links.graph import Graph, view_degrees
 from bnn_jax.links.splits import Part, link_splits, row_splits
 
@@ -39,6 +40,18 @@ class Dataset:
     @functools.cached_property
     def degrees(self) -> list[np.ndarray]:
         return view_degrees(self.graph, self.n_rows)
+
+    @property
+    def links_only_to_itself(self) -> bool:
+        return len(self.tables) == 1 and isinstance(self.graph[0, 0], Paired)
+
+    @functools.cached_property
+    def kept_together(self) -> list[np.ndarray | None]:
+        """The groups; or with none given, the copies of each set of paired rows."""
+        paired = all(isinstance(block, Paired) for block in self.graph.values())
+        if not paired or any(codes is not None for codes in self.groups):
+            return self.groups
+        return [repeat_codes(self._order)] * len(self.tables)
 
     def take(self, part: Part) -> "Dataset":
         rows = part.rows
@@ -63,7 +76,7 @@ class Dataset:
             splits = link_splits(rng, self.graph, self.n_rows, settings.n_folds)
         else:
             splits = row_splits(
-                rng, self.graph, self._order, settings.n_folds, self.groups, self.catalogues
+                rng, self.graph, self._order, settings.n_folds, self.kept_together, self.catalogues
             )
         return (split for split in splits if self._links_every_view(split[0].graph))
 
@@ -127,6 +140,20 @@ def scaled_dataset(
     return Dataset(tables, graph, codes, [view.shape[1] for view in views], frozenset(catalogues))
 
 
+def has_given_links(settings: Settings, data: Dataset) -> bool:
+    """Not so for PCA and LPP, whose links follow from the rows and agree with them on noise too."""
+    return settings.weighting != "lpp" and not data.links_only_to_itself
+
+
+def check_testable(settings: Settings, data: Dataset) -> None:
+    check_rank(settings.n_components, [min(table.shape) for table in data.tables], data.graph)
+    if not has_given_links(settings, data):
+        raise ValueError(
+            "View 0 was given no links, so there is no association to hold out or shuffle. "
+            "Pass links or a second view."
+        )
+
+
 def lpp_locality(settings: Settings) -> int | str:
     return _LPP_NEIGHBOURS if settings.locality in ("auto", None) else settings.locality
 
@@ -134,7 +161,7 @@ def lpp_locality(settings: Settings) -> int | str:
 def _rescaled(table: Table, degrees: np.ndarray, scale: str | None) -> Table:
     if scale == "range":
         return table
-    gain = np.ones_like(table.gain)
+    gain = np.sign(table.gain)
     if scale == "std":
         gain = divide_or_zero(table.gain, np.sqrt(column_moments(table, degrees)[1]))
     return dataclasses.replace(table, gain=gain)

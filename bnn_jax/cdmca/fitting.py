@@ -6,11 +6,13 @@ import numpy as np
 
 from bnn_jax.cdmca.correlations import mean_correlations, projected_products
 from bnn_jax.cdmca.dataset import Dataset, prepared
-from bnn_jax.cdmca.decomposition import Components, Decomposition, components
+from bnn_jax.cdmca.decomposition import Components, components
+from bnn_jax.cdmca.limits import check_rank
 from bnn_jax.cdmca.model import Model, Regression, ViewModel
 from bnn_jax.cdmca.moments import Block, End, Moments, directed_blocks, view_end
 from bnn_jax.cdmca.priors import fitted_priors
 from bnn_jax.cdmca.problem import decompose_moments, weighted_graph
+from bnn_jax.cdmca.reliability import validating_trials
 from bnn_jax.cdmca.rule_selection import choose_rules
 from bnn_jax.cdmca.selection import choose
 from bnn_jax.cdmca.settings import Settings
@@ -39,7 +41,7 @@ def fit(
 def _fit(
     settings: Settings, views: Sequence[Matrix], data: Dataset, spaces: list[RowSpace]
 ) -> Model:
-    _check_rank(settings.n_components, [min(t.shape) for t in data.tables], data.graph)
+    check_rank(settings.n_components, [min(t.shape) for t in data.tables], data.graph)
     choice = choose(settings, data)
     found, moments = _solve(settings, data, choice)
     lifted = [space.lift(w) for space, w in zip(spaces, found.weights, strict=True)]
@@ -47,9 +49,9 @@ def _fit(
     found = found._replace(weights=[w * signs for w in found.weights])
 
     correlations = mean_correlations(projected_products(moments, found.weights))
-    rho = pooled_correlations(choice.trials) if choice.trials else correlations
-    rho = np.maximum(rho, _MIN_RELIABILITY)
-    rules = choose_rules(settings.seed, data, found, choice.trials, rho)
+    trials = choice.trials or validating_trials(settings, data, choice, correlations)
+    rho = np.maximum(pooled_correlations(trials) if trials else correlations, _MIN_RELIABILITY)
+    rules = choose_rules(settings.seed, data, found, trials, rho)
     view_models = []
     for d, space in enumerate(spaces):
         end = view_end(moments, d)[1]
@@ -67,7 +69,7 @@ def _fit(
     predictors = {
         (d, e): _regression(found, d, b, spaces[e]) for d, e, b in directed_blocks(moments)
     }
-    chosen = choice.shrinkage, choice.locality, choice.search
+    chosen = choice.shrinkage, choice.locality, list(choice.search)
     return Model(view_models, predictors, found.eigenvalues, correlations, rho, *chosen)
 
 
@@ -75,25 +77,12 @@ def _solve(settings: Settings, data: Dataset, choice: Choice) -> tuple[Component
     """The components, and the moments along the links as they were given."""
     graph = weighted_graph(settings, data, choice.locality)
     moments = stream_moments(graph, data.tables)
-    unit_free = [d for d, s in enumerate(choice.shrinkage) if s == 0 and settings.scale is None]
-    problem: Decomposition = decompose_moments(moments, data.n_columns, unit_free)
-    _check_rank(settings.n_components, [len(s.variances) for s in problem.spectra], graph)
+    problem = decompose_moments(settings, moments, data.n_columns, choice.shrinkage)
+    check_rank(settings.n_components, [len(s.variances) for s in problem.spectra], graph)
     found = components(
         problem, settings.n_components, choice.shrinkage, settings.resolved_constraint
     )
     return found, moments if graph is data.graph else stream_moments(data.graph, data.tables)
-
-
-def _check_rank(n_components: int, ranks: list[int], graph: Graph) -> None:
-    if set(graph) == {(0, 1)}:
-        bound, reason = min(ranks), f"the rank of view {np.argmin(ranks)}"
-    else:
-        bound, reason = sum(ranks), "the views' total rank"
-    if n_components > bound:
-        raise ValueError(
-            f"n_components={n_components} is more than {reason} allows: at most {bound}. Constant "
-            "and collinear columns do not count, nor do more columns than linked rows less one."
-        )
 
 
 def _in_own_units(space: RowSpace, point: np.ndarray) -> np.ndarray:

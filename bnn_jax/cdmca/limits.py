@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from bnn_jax.cdmca.settings import Settings
 from bnn_jax.links import Graph, Paired
 
@@ -22,6 +24,26 @@ def check_method(settings: Settings, graph: Graph, n_views: int) -> None:
         raise ValueError(
             f"{name} links every view to a last view of relations. "
             "Get the views and links from bnn_jax.with_relations."
+        )
+    reached = {0}
+    for pair in list(graph) * n_views:
+        reached |= set(pair) if reached & set(pair) else set()
+    for view in set(range(n_views)) - reached:
+        raise ValueError(
+            f"No links lead from view 0 to view {view}, so they have no common space. "
+            "Link them, or fit them apart."
+        )
+
+
+def check_rank(n_components: int, ranks: Sequence[int], graph: Graph) -> None:
+    if set(graph) == {(0, 1)}:
+        bound, reason = min(ranks), f"the rank of view {np.argmin(ranks)}"
+    else:
+        bound, reason = sum(ranks), "the views' total rank"
+    if n_components > bound:
+        raise ValueError(
+            f"n_components={n_components} is more than {reason} allows: at most {bound}. Constant "
+            "and collinear columns do not count, nor do more columns than linked rows less one."
         )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import scipy.linalg
 
 from bnn_jax.cdmca.candidates import shrinkage_candidates
-from bnn_jax.cdmca.dataset import Dataset
+from bnn_jax.cdmca.dataset import Dataset, check_testable
 from bnn_jax.cdmca.decomposition import components, objective_blocks
 from bnn_jax.cdmca.moments import Moments, view_end
 from bnn_jax.cdmca.problem import decompose_moments
@@ -39,18 +39,17 @@ def permutation_test(settings: Settings, data: Dataset, n_permutations: int) -> 
     The links are tested as given, without locality. Automatic shrinkage is not chosen from the
     data: each shuffle, like the data, is credited with its most extreme of three shrinkages.
     """
+    check_testable(settings, data)
     rng = np.random.default_rng(settings.seed)
     observed = stream_moments(data.graph, data.tables)
     frames = _frames(settings, data, observed)
-    exchangeable = [_exchangeable_blocks(data, d) for d in range(len(data.tables))]
-    # Where all rows are paired, shuffling every view but the first is the same, and cheaper.
-    fixed = len(data.tables) > 1 and all(isinstance(b, Paired) for b in data.graph.values())
+    exchangeable = {d: _exchangeable_blocks(data, d) for d in _shuffled_views(data)}
     statistics = [[_steps(observed, f, settings.n_components) for f in frames]]
     for _ in range(n_permutations):
         tables = [
-            table
-            if fixed and d == 0
-            else table.take(_shuffle(rng, exchangeable[d], table.shape[0]))
+            table.take(_shuffle(rng, exchangeable[d], table.shape[0]))
+            if d in exchangeable
+            else table
             for d, table in enumerate(data.tables)
         ]
         moments = stream_moments(data.graph, tables)
@@ -63,17 +62,18 @@ def permutation_test(settings: Settings, data: Dataset, n_permutations: int) -> 
 
 
 def _frames(settings: Settings, data: Dataset, moments: Moments) -> list[list[_Frame]]:
-    problem, constraint = decompose_moments(moments, data.n_columns), settings.resolved_constraint
-    frames = []
-    for shrinkage in dict.fromkeys(shrinkage_candidates(settings, data, _RIDGES)):
+    candidates = shrinkage_candidates(settings, data, _RIDGES)
+    problem = decompose_moments(settings, moments, data.n_columns, candidates[0])
+    frames, constraint = [], settings.resolved_constraint
+    for shrinkage in dict.fromkeys(candidates):
         found = components(problem, settings.n_components, shrinkage, constraint)
         views = []
-        for (variances, axes, mean), s, w in zip(
-            problem.spectra, shrinkage, found.weights, strict=True
-        ):
+        for view, (variances, axes, mean) in enumerate(problem.spectra):
+            s, end = shrinkage[view], view_end(moments, view)[1]
+            on_axes = axes.T @ end.covariance_times(found.weights[view]) / variances[:, None]
             ridge = 1.0 if constraint == "identity" else s * mean
             root = np.sqrt((1 - s) * variances + ridge)[:, None]
-            turn = np.linalg.qr(root * (axes.T @ w), mode="complete")[0]
+            turn = np.linalg.qr(root * on_axes, mode="complete")[0]
             basis = axes @ (turn[:, ::-1] / root)
             views.append(_Frame(basis, 1 - s, ridge * basis.T @ basis))
         frames.append(views)
@@ -102,9 +102,19 @@ def _steps(moments: Moments, frames: list[_Frame], n_steps: int) -> list[float]:
     return values
 
 
+def _shuffled_views(data: Dataset) -> list[int]:
+    """All but one, where that breaks every link. A view without groups is the one to keep still:
+    shuffling it freely would break up whatever the other view's groups stand for."""
+    views = list(range(len(data.tables)))
+    if all(isinstance(block, Paired) for block in data.graph.values()):
+        return views[1:]
+    grouped = [d for d in views if data.groups[d] is not None]
+    return grouped if len(grouped) == 1 and set(data.graph) == {(0, 1)} else views
+
+
 def _exchangeable_blocks(data: Dataset, view: int) -> list[np.ndarray]:
     """Arrays (groups, rows of a group): whole groups trade places with others of their size."""
-    rows, codes = np.flatnonzero(data.degrees[view]), data.groups[view]
+    rows, codes = np.flatnonzero(data.degrees[view]), data.kept_together[view]
     if codes is None:
         return [rows[:, None]]
     rows = rows[np.argsort(codes[rows], kind="stable")]

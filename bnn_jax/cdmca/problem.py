@@ -1,6 +1,6 @@
 """From a data set to the decomposed eigenproblem, on the host."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -34,13 +34,16 @@ def weighted_graph(settings: Settings, data: Dataset, locality: Locality) -> Gra
 
 
 def decompose_moments(
-    moments: Moments, n_columns: list[int], unit_free: Collection[int] = ()
+    settings: Settings, moments: Moments, n_columns: list[int], shrinkage: Sequence[float]
 ) -> Decomposition:
-    """Views in `unit_free` will not be shrunk, so their columns may be evened out for precision."""
+    """It serves any shrinkage that is 0 for the views for which `shrinkage` is.
+
+    Their units cannot matter, so their columns are evened out for precision if not yet scaled.
+    """
 
     def spectrum(view: int) -> Spectrum:
         covariance = view_end(moments, view)[1].covariance()
-        if view not in unit_free:
+        if shrinkage[view] > 0 or settings.scale is not None:
             return spectrum_of_covariance(covariance, n_columns[view])
         gain = divide_or_zero(1.0, np.sqrt(np.maximum(np.diag(covariance), 0)))
         even = spectrum_of_covariance(gain[:, None] * covariance * gain)

@@ -8,19 +8,12 @@ import numpy as np
 
 from bnn_jax.cdmca.candidates import locality_candidates
 from bnn_jax.cdmca.comparison import advantage
-from bnn_jax.cdmca.dataset import Dataset
+from bnn_jax.cdmca.dataset import Dataset, check_testable
 from bnn_jax.cdmca.settings import Locality, Settings
 from bnn_jax.cdmca.shrinkage import choose_shrinkage
-from bnn_jax.cdmca.trials import (
-    Choice,
-    Trial,
-    decompose_fold,
-    pooled_correlations,
-    run_trial,
-    search_record,
-)
+from bnn_jax.cdmca.trials import Choice, Trial, pooled_correlations, search_record, try_choice
 from bnn_jax.linalg.threads import in_parallel
-from bnn_jax.links.splits import Part, sample_part
+from bnn_jax.links.splits import sample_part
 
 LOCALITY_SAMPLE_ROWS = 3000
 _LOCALITY_ERRORS = 2
@@ -33,7 +26,7 @@ def choose(settings: Settings, data: Dataset) -> Choice:
     if len(localities) == 1:
         return choice
     locality, search = _choose_locality(settings, data, choice, localities)
-    search = choice.search + search
+    search = [*choice.search, *search]
     if locality != choice.locality:
         choice = choose_shrinkage(settings, data, locality)
         search += choice.search
@@ -42,11 +35,11 @@ def choose(settings: Settings, data: Dataset) -> Choice:
 
 def cross_validate(settings: Settings, data: Dataset) -> np.ndarray:
     """Each component's held-out correlation. Every fold makes its own choices, so none leaks."""
-    trials = []
-    for split in data.splits(settings):
-        choice = choose(settings, data.take(split[0]))
-        fold = decompose_fold(settings, data, split, choice.locality)
-        trials.append(run_trial(settings, fold, choice.shrinkage))
+    check_testable(settings, data)
+    trials = [
+        try_choice(settings, data, choose(settings, data.take(split[0])), split)
+        for split in data.splits(settings)
+    ]
     if not trials:
         raise ValueError("There are too few linked rows or groups to hold any out. Add more.")
     return pooled_correlations(trials)
@@ -76,14 +69,11 @@ def _compare_localities(
         return choice.locality, []
     known = {choice.locality: choice.trials} if len(choice.trials) == len(splits) else {}
 
-    def trial(locality: Locality, split: tuple[Part, Part]) -> Trial:
-        fold = decompose_fold(settings, data, split, locality)
-        return run_trial(settings, fold, choice.shrinkage)
+    def try_locality(locality: Locality) -> list[Trial]:
+        trial = functools.partial(try_choice, settings, data, Choice(choice.shrinkage, locality))
+        return list(in_parallel(trial, splits))
 
-    trials = [
-        known.get(locality) or list(in_parallel(functools.partial(trial, locality), splits))
-        for locality in localities
-    ]
+    trials = [known.get(locality) or try_locality(locality) for locality in localities]
     best = np.argmax([0, *(advantage(own, trials[0], _LOCALITY_ERRORS) for own in trials[1:])])
     tried = [(k, own) for k, own in zip(localities, trials, strict=True) if k not in known]
     return localities[int(best)], [search_record(choice.shrinkage, k, own) for k, own in tried]

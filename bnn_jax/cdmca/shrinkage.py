@@ -15,6 +15,7 @@ from bnn_jax.cdmca.trials import (
     Fold,
     Trial,
     decompose_fold,
+    held_out_rows,
     pooled_correlations,
     run_trial,
     search_record,
@@ -29,8 +30,9 @@ _RELATIVE_ERROR = 0.01
 def choose_shrinkage(settings: Settings, data: Dataset, locality: Locality) -> Choice:
     candidates = shrinkage_candidates(settings, data)
     if len(set(candidates)) == 1:
-        return Choice(candidates[0], locality, [], [])
+        return Choice(candidates[0], locality)
 
+    first = Choice(candidates[FIRST_RIDGE], locality)
     splits, folds = data.splits(settings), list[Fold]()
     tried: dict[tuple[float, ...], list[Trial]] = collections.defaultdict(list)
 
@@ -42,10 +44,10 @@ def choose_shrinkage(settings: Settings, data: Dataset, locality: Locality) -> C
 
     precise = False
     while not precise and (batch := list(itertools.islice(splits, _FOLDS_AT_ONCE))):
-        folds += in_parallel(lambda split: decompose_fold(settings, data, split, locality), batch)
+        folds += in_parallel(lambda split: decompose_fold(settings, data, split, first), batch)
         precise = _is_precise(trials(FIRST_RIDGE))
     if not folds:
-        return Choice(candidates[FIRST_RIDGE], locality, [], [])
+        return first
 
     size = len(candidates)
     peak = climb(trials, FIRST_RIDGE, size) if precise else scan(trials, size)
@@ -56,11 +58,7 @@ def choose_shrinkage(settings: Settings, data: Dataset, locality: Locality) -> C
 
 def _is_precise(trials: Sequence[Trial]) -> bool:
     """Whether the held-out total is known so well that more folds would not change the choice."""
-    n_rows = 0
-    for trial in trials:
-        blocks = trial.held_out.graph.values()
-        n_rows += max(int(np.count_nonzero(block.degrees())) for block in blocks)
-    rho = pooled_correlations(trials)
+    n_rows, rho = held_out_rows(trials), pooled_correlations(trials)
     error = np.sqrt(np.sum((1 - rho**2) ** 2) / n_rows)
     precise = n_rows >= _FEWEST_HELD_OUT_ROWS and error < _RELATIVE_ERROR * rho.sum()
     return precise or n_rows >= _MOST_HELD_OUT_ROWS

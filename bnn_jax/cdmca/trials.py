@@ -27,8 +27,8 @@ class Trial(NamedTuple):
 class Choice(NamedTuple):
     shrinkage: tuple[float, ...]
     locality: Locality
-    trials: Sequence[Trial]  # the folds of the chosen setting, if shrinkage was searched
-    search: list[dict]  # each setting tried, with its held-out total correlation
+    trials: Sequence[Trial] = ()  # the folds of the chosen setting, if shrinkage was searched
+    search: Sequence[dict] = ()  # each setting tried, with its held-out total correlation
 
 
 class Fold(NamedTuple):
@@ -40,18 +40,32 @@ class Fold(NamedTuple):
 
 
 def decompose_fold(
-    settings: Settings, data: Dataset, split: tuple[Part, Part], locality: Locality
+    settings: Settings, data: Dataset, split: tuple[Part, Part], choice: Choice
 ) -> Fold:
     """Locality shapes only the training weights: every trial is measured on the given links."""
     train, test = map(data.take, split)
-    moments = stream_moments(weighted_graph(settings, train, locality), train.tables)
-    return Fold(decompose_moments(moments, data.n_columns), split[1], test.tables)
+    moments = stream_moments(weighted_graph(settings, train, choice.locality), train.tables)
+    problem = decompose_moments(settings, moments, data.n_columns, choice.shrinkage)
+    return Fold(problem, split[1], test.tables)
 
 
 def run_trial(settings: Settings, fold: Fold, shrinkage: Sequence[float]) -> Trial:
     found = components(fold.problem, settings.n_components, shrinkage, settings.resolved_constraint)
     embeddings = [standard_embedding(found, t, d) for d, t in enumerate(fold.held_out_tables)]
     return Trial(found, fold.held_out, held_out_products(fold.held_out.graph, embeddings))
+
+
+def try_choice(
+    settings: Settings, data: Dataset, choice: Choice, split: tuple[Part, Part]
+) -> Trial:
+    return run_trial(settings, decompose_fold(settings, data, split, choice), choice.shrinkage)
+
+
+def held_out_rows(trials: Sequence[Trial]) -> int:
+    return sum(
+        max(int(np.count_nonzero(block.degrees())) for block in trial.held_out.graph.values())
+        for trial in trials
+    )
 
 
 def standard_embedding(found: Components, table: Table, view: int) -> np.ndarray:

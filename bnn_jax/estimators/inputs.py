@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse
 
-from bnn_jax.estimators.ids import id_order, row_ids
 from bnn_jax.estimators.values import checked_values
 from bnn_jax.linalg.arrays import Matrix
-from bnn_jax.links import Graph, link_graph
+from bnn_jax.links import Graph, Paired, SameLabel, link_graph
+from bnn_jax.links.ids import id_order, paired_orders, row_ids
 from bnn_jax.links.labels import label_codes
 
 
@@ -29,7 +29,7 @@ class AlignedViews:
     def __post_init__(self) -> None:
         views = view_list(self.views)
         link_graph(None, [np.shape(view)[0] for view in views])
-        orders = _paired_orders(views)
+        orders, _ = paired_orders([row_ids(view) for view in views])
         aligned = [v if o is None else take_rows(v, o) for v, o in zip(views, orders, strict=True)]
         object.__setattr__(self, "views", aligned)
 
@@ -74,23 +74,31 @@ def checked_inputs(
     values = [read(view, d) for d, view in enumerate(given)]
     n_rows, ids = [view.shape[0] for view in values], [row_ids(view) for view in given]
     if links is None:
-        for d, order in enumerate(_paired_orders(given)):
-            if order is not None:
-                values[d], ids[d] = values[d][order], ids[d][order]
-    elif isinstance(links, Mapping):
+        return _paired_inputs(values, ids, groups)
+    if isinstance(links, Mapping):
         links = {pair: _links_by_id(block, pair, ids) for pair, block in links.items()}
     else:
         links = _links_by_id(links, (0, len(given) - 1), ids)
     graph, codes = link_graph(links, n_rows), _group_codes(groups, ids, n_rows)
-    if links is None:  # paired rows are in one group, which the first labelled view names
-        codes = [next((own for own in codes if own is not None), None)] * len(codes)
+    paired = [pair for pair, block in graph.items() if isinstance(block, Paired)]
+    for d, e in paired * len(values):  # a row is in the group of the row that it is paired with
+        for own, other in (d, e), (e, d):
+            codes[own] = codes[other] if codes[own] is None else codes[own]
     return Inputs(values, graph, codes)
 
 
-def _paired_orders(views: Sequence[Any]) -> list[np.ndarray | None]:
-    ids = [row_ids(view) for view in views]
-    first = next((d for d, own in enumerate(ids) if own is not None), 0)
-    return [id_order(ids[first], own, f"view {first}", f"view {d}") for d, own in enumerate(ids)]
+def _paired_inputs(values: list[Matrix], ids: Sequence[Any], groups: Any) -> Inputs:
+    """Paired rows are in one group, which the first labelled view names."""
+    n_rows = [view.shape[0] for view in values]
+    orders, shared_ids = paired_orders(ids)
+    graph = link_graph(None, n_rows)
+    ids = [shared_ids if order is None else own for own, order in zip(ids, orders, strict=True)]
+    codes = _group_codes(groups, ids, n_rows)
+    values, codes = (
+        [x if x is None or order is None else x[order] for x, order in zip(xs, orders, strict=True)]
+        for xs in (values, codes)
+    )
+    return Inputs(values, graph, [next((c for c in codes if c is not None), None)] * len(codes))
 
 
 def _links_by_id(block: Any, pair: Any, ids: Sequence[Any]) -> Any:
@@ -100,12 +108,19 @@ def _links_by_id(block: Any, pair: Any, ids: Sequence[Any]) -> Any:
     if block is None:
         order = id_order(ids[d], ids[e], f"view {d}", f"view {e}")
         return None if order is None else scipy.sparse.eye_array(len(order), format="csr")[order]
+
+    def place(view: int, given: Any, name: str) -> Any:
+        order = id_order(ids[view], given, f"view {view}", name)
+        return slice(None) if order is None else order
+
+    if isinstance(block, SameLabel):
+        return block.take(
+            place(d, block.ids[0], "its labels"), place(e, block.ids[1], "its labels")
+        )
     if row_ids(block) is None or not hasattr(block, "columns"):
         return block
-    rows = id_order(ids[d], block.index, f"view {d}", "the links' rows")
-    columns = id_order(ids[e], block.columns, f"view {e}", "the links' columns")
     return block.iloc[
-        slice(None) if rows is None else rows, slice(None) if columns is None else columns
+        place(d, block.index, "the links' rows"), place(e, block.columns, "the links' columns")
     ]
 
 

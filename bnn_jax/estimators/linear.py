@@ -80,6 +80,8 @@ class LinearEstimator(BaseEstimator, abc.ABC):
         """
         check_is_fitted(self)
         check_count("k", k, 1)
+        if views is not None and np.shape(views) != (2,):
+            raise ValueError(f"views is two view numbers, such as (0, 1), not {views!r}.")
         d, e = (0, min(1, len(self.weights_) - 1)) if views is None else views
         return model.match(
             self.model_, self._read(queries, d), self._read(candidates, e), k, (d, e)

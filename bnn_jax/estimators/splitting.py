@@ -10,6 +10,7 @@ from bnn_jax.cdmca.settings import Settings
 from bnn_jax.estimators.inputs import checked_inputs
 from bnn_jax.linalg.arrays import Matrix
 from bnn_jax.links import Graph
+from bnn_jax.links.splits import without_self_links
 
 
 class Fold(NamedTuple):
@@ -37,7 +38,11 @@ def split_rows(
     def fold(rows: list[np.ndarray], graph: Graph) -> Fold:
         return Fold([view[own] for view, own in zip(inputs.views, rows, strict=True)], graph, rows)
 
-    splits = list(scaled_dataset(*inputs, settings.scale).splits(settings))
+    splits = []
+    for train, test in scaled_dataset(*inputs, settings.scale).splits(settings):
+        graph = without_self_links(test.graph)
+        if len(set().union(*graph)) == len(inputs.views):  # `score` needs links for every view
+            splits.append((train, test._replace(graph=graph)))
     if not splits:
         raise ValueError("There are too few linked rows or groups to hold any out. Add more.")
     return ((fold(*train), fold(*test)) for train, test in splits)

@@ -16,9 +16,9 @@ _NUMBERS = (numbers.Real, np.bool_, decimal.Decimal)
 
 
 def column_names(view: Any) -> list[str] | None:
-    """A data frame's column names, if all are text."""
+    """A data frame's column names, as text: wavelengths and gene ids are names too."""
     names: list[Any] = list(getattr(view, "columns", [getattr(view, "name", None)]))
-    return names if all(isinstance(name, str) for name in names) else None
+    return None if names == [None] else [str(name) for name in names]
 
 
 def checked_values(view: Any, number: int) -> Matrix:
@@ -52,7 +52,7 @@ def checked_values(view: Any, number: int) -> Matrix:
 def fitted_columns(view: Any, number: int, names: Sequence[str] | None, width: int) -> Matrix:
     """`checked_values`, with the columns that `fit` saw: matched by name where both have names."""
     values, given = checked_values(view, number), column_names(view)
-    if names is not None and given is not None and given != list(names):
+    if names is not None and given is not None and not _by_position(list(names), given):
         missing, extra = sorted(set(names) - set(given)), sorted(set(given) - set(names))
         if missing or extra:
             raise ValueError(
@@ -69,6 +69,12 @@ def fitted_columns(view: Any, number: int, names: Sequence[str] | None, width: i
             "Check the order of the views; a single row has shape (1, columns)."
         )
     return values
+
+
+def _by_position(names: list[str], given: list[str]) -> bool:
+    """Columns 0, 1, 2, ... are what a frame has when it has no names, unless both have them."""
+    unnamed = any(own == [str(place) for place in range(len(own))] for own in (names, given))
+    return names == given or (unnamed and set(names) != set(given))
 
 
 def _numbers_only(cells: np.ndarray, number: int, names: list[str] | None) -> np.ndarray:

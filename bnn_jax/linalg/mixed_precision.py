@@ -20,7 +20,7 @@ from bnn_jax.linalg.table import Table
 from bnn_jax.linalg.threads import in_parallel
 
 _MIN_MULTIPLICATIONS = 4e9
-_SAFE_GAINS = 1e-12, 1e12  # squares of such values neither overflow nor vanish in float32
+_SAFE_GAIN = 1e12  # squares of such values neither overflow nor vanish in float32
 _FAINT_VARIANCE = 1e-3  # relative to the columns' mean squares
 _NULL_VARIANCE = 1e-13
 _LEAST_PART = 1e-4  # of a column in a faint direction
@@ -47,9 +47,8 @@ def quick_sums_and_products(tables: Sequence[Table]) -> tuple[np.ndarray, np.nda
 
 
 def _is_single(table: Table) -> bool:
-    gains = table.gain[table.gain > 0]
-    in_range = ((gains > _SAFE_GAINS[0]) & (gains < _SAFE_GAINS[1])).all()
-    return not table.is_sparse and np.can_cast(table.values.dtype, np.float32) and bool(in_range)
+    fits = np.can_cast(table.values.dtype, np.float32) and not table.exceeds(_SAFE_GAIN)
+    return fits and not table.is_sparse
 
 
 def _repair_null_directions(table: Table, sums: np.ndarray, squares: np.ndarray) -> bool:

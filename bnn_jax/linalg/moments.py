@@ -12,6 +12,7 @@ from bnn_jax.linalg.threads import in_parallel
 # With fewer rows than this allows in a chunk, adding up the products costs more than forming them.
 _MAX_ROW_CELLS = 256
 _TWO_THREAD_ROWS = 2000
+_SAFE_GAIN = 1e100  # past it or its inverse, unscaled squares may overflow or vanish
 
 
 def sum_over(function: Callable[[slice], np.ndarray], chunks: Iterable[slice]) -> np.ndarray:
@@ -38,6 +39,7 @@ def sums_and_products(
     if tables[0].is_sparse:
         x = scipy.sparse.diags_array(root) @ scipy.sparse.hstack([t.read() for t in tables])
         return root @ x, dense(x.T @ x)
+    tables = [Table.plain(t.read()) if t.exceeds(_SAFE_GAIN) else t for t in tables]
 
     def products(rows: slice) -> np.ndarray:
         x = side_by_side(tables, rows, np.float64)

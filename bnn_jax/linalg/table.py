@@ -12,6 +12,7 @@ from bnn_jax.linalg.threads import in_parallel
 
 _CHUNK_CELLS = 2**20
 _MIN_CHUNK_ROWS = 16
+_ROUNDING = 8 * np.finfo(float).eps  # a column of totals that are all 1 varies this much
 
 
 def row_chunks(n_rows: int, row_cells: float, at_least: int = 1) -> Iterator[slice]:
@@ -66,7 +67,8 @@ class Table:
         nearest to zero keeps sparse columns sparse.
         """
         low, high = column_bounds(values, used)
-        gain = np.divide(1, high - low, out=np.zeros_like(low), where=high > low)
+        varies = high - low > _ROUNDING * np.abs(high)
+        gain = np.divide(1, high - low, out=np.zeros_like(low), where=varies)
         return cls(values, np.clip(0, low, high), gain)
 
     @property
@@ -76,6 +78,11 @@ class Table:
     @property
     def is_sparse(self) -> bool:
         return scipy.sparse.issparse(self.values)
+
+    def exceeds(self, limit: float) -> bool:
+        """Whether a column is scaled up or down by more than this factor."""
+        gains = self.gain[self.gain > 0]
+        return bool(((gains > limit) | (gains < 1 / limit)).any())
 
     def chunks(self) -> Iterator[slice]:
         return row_chunks(self.shape[0], cells_per_row(self.values))

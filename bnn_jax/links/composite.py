@@ -59,3 +59,25 @@ class Sum(Weights):
 
     def take(self, left: np.ndarray, right: np.ndarray) -> "Sum":
         return Sum(tuple(term.take(left, right) for term in self.terms))
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Difference(Weights):
+    """`whole` without `part`, whose weights it holds."""
+
+    whole: Weights
+    part: Weights
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.whole.shape
+
+    def transpose(self) -> "Difference":
+        return Difference(self.whole.transpose(), self.part.transpose())
+
+    def multiply(self, x: Array) -> Array:
+        return self.whole.multiply(x) - self.part.multiply(x)
+
+    def take(self, left: np.ndarray, right: np.ndarray) -> "Difference":
+        return Difference(self.whole.take(left, right), self.part.take(left, right))

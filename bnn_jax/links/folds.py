@@ -16,6 +16,7 @@ from bnn_jax.links.sparse import Sparse
 NEVER_HELD_OUT = -1
 # A graph falls apart if its largest piece has at most this many rows, or this share of them.
 _SMALL_PIECE_ROWS, _SMALL_PIECE_SHARE = 10, 0.05
+_FEWEST_DISTINCT_ROWS, _IDENTIFYING_SHARE = 20, 0.9
 
 _Ties = tuple[np.ndarray, np.ndarray]  # rows, numbered through all views, that stay together
 
@@ -62,6 +63,21 @@ def assign_folds(
     return [
         np.full_like(f, NEVER_HELD_OUT) if d in catalogues else f for d, f in enumerate(by_view)
     ]
+
+
+def repeat_codes(keys: Sequence[np.ndarray]) -> np.ndarray | None:
+    """One code for paired rows whose `keys` agree in every view, or None if there are no copies.
+
+    In a table of categories, rows agree by chance and are separate observations. So they count as
+    copies only where one view alone tells nearly all the distinct rows apart.
+    """
+    by_view = [np.unique(own, return_inverse=True)[1] for own in keys]
+    codes = by_view[0]
+    for own in by_view[1:]:
+        codes = np.unique(codes * len(own) + own, return_inverse=True)[1]
+    n_distinct = codes.max() + 1
+    identified = max(own.max() + 1 for own in by_view) >= _IDENTIFYING_SHARE * n_distinct
+    return codes if identified and _FEWEST_DISTINCT_ROWS <= n_distinct < len(codes) else None
 
 
 def listed(block: Weights) -> Sparse | None:

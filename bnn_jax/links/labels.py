@@ -1,6 +1,8 @@
 """Every two rows that share a label are linked; only the two label vectors are stored."""
 
 import dataclasses
+import functools
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -10,24 +12,31 @@ import numpy.typing as npt
 from bnn_jax.linalg.arrays import Array, namespace
 from bnn_jax.links.base import Links
 from bnn_jax.links.draws import draw_by_weight
+from bnn_jax.links.ids import row_ids
 from bnn_jax.links.sparse import Sparse
 
 
-@jax.tree_util.register_dataclass
+@functools.partial(
+    jax.tree_util.register_dataclass,
+    data_fields=["left", "right"],
+    meta_fields=["n_labels"],
+    drop_fields=["ids"],
+)
 @dataclasses.dataclass(frozen=True)
 class SameLabel(Links):
     """W[i, j] = 1 where `left[i] == right[j]`; labels are codes in range(n_labels)."""
 
     left: Array
     right: Array
-    n_labels: int = dataclasses.field(metadata={"static": True})
+    n_labels: int
+    ids: tuple[Any, Any] = (None, None)  # of labels that came as series, to join them to frames
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.left), len(self.right)
 
     def transpose(self) -> "SameLabel":
-        return SameLabel(self.right, self.left, self.n_labels)
+        return SameLabel(self.right, self.left, self.n_labels, self.ids[::-1])
 
     def multiply(self, x: Array) -> Array:
         return membership(self.right, self.n_labels).transpose().multiply(x)[self.left]
@@ -83,7 +92,7 @@ def same_label(left: npt.ArrayLike, right: npt.ArrayLike) -> SameLabel:
     (left_codes, right_codes), n_labels = label_codes([left, right], "same_label")
     if not np.intersect1d(left_codes, right_codes).size:
         raise ValueError("The two views share no label, so there are no links. Check the spelling.")
-    return SameLabel(left_codes, right_codes, n_labels)
+    return SameLabel(left_codes, right_codes, n_labels, (row_ids(left), row_ids(right)))
 
 
 def _is_missing(label: object) -> bool:

@@ -4,9 +4,11 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse
 
+from bnn_jax.links.composite import Difference
 from bnn_jax.links.folds import assign_folds, listed
-from bnn_jax.links.graph import Graph, subgraph
+from bnn_jax.links.graph import Graph, self_weights, subgraph, without_empty_blocks
 from bnn_jax.links.sparse import Sparse
 
 
@@ -68,6 +70,18 @@ def link_splits(
         parts = part(fold, held_out=False), part(fold, held_out=True)
         if all(part.graph for part in parts):
             yield parts
+
+
+def without_self_links(graph: Graph) -> Graph:
+    """A row's link to itself would correlate perfectly on noise too, so it is no test."""
+    blocks = dict(graph)
+    for (d, e), block in graph.items():
+        if d == e and (links := listed(block)):
+            blocks[d, e] = links.select(links.left != links.right)
+        elif d == e:
+            diagonal = scipy.sparse.diags_array(self_weights(block))
+            blocks[d, e] = Difference(block, Sparse.from_matrix(diagonal))
+    return without_empty_blocks(blocks)
 
 
 def sample_part(seed: int, graph: Graph, n_rows: Sequence[int], size: int) -> Part:

@@ -38,6 +38,8 @@ def test_groups_are_shuffled_whole():
     ]
     assert CCA(1).permutation_test(views, n_permutations=39)[0] < 0.05
     assert CCA(1).permutation_test(views, groups=owner, n_permutations=39)[0] > 0.1
+    for links in ({(0, 1): None}, np.eye(90)):  # one view's groups are enough
+        assert CDMCA(1).permutation_test(views, links, [owner, None], n_permutations=39)[0] > 0.1
     with pytest.raises(ValueError, match="equal size"):
         CCA(1).permutation_test(views, groups=np.arange(90) < 40)
 

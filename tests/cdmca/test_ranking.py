@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import scipy.sparse
 import scipy.spatial.distance
 import scipy.stats
@@ -59,3 +60,14 @@ def test_priors_recognise_rows_and_give_new_ones_the_mean():
     fitted = priors.fitted_priors(rows, np.array([1.0, 2.0, 3.0]))
     prior, known = priors.look_up(fitted, np.array([[1.0, 1.0], [-0.0, 1.0], [2.0, 0.0]]))
     assert list(prior) == [1.5, 0.5, 1.0] and list(known) == [True, True, False]
+
+
+@pytest.mark.parametrize(("rows", "columns", "shrinkage"), [(60, 200, 0.1), (500, 50, "auto")])
+def test_components_that_fit_only_noise_do_not_spoil_match(rows, columns, shrinkage):
+    views = poster.related_views([rows + 300] * 2, [columns] * 2, noise=2, latent=5)
+    train, test = [x[:rows] for x in views], [x[rows:] for x in views]
+    real, padded = (
+        np.mean(CCA(k, shrinkage).fit(train).match(*test, k=1)[0][:, 0] == np.arange(300))
+        for k in (5, 25)
+    )
+    assert padded > 0.9 * real > 0.2

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from bnn_jax import CCA, CDMCA, same_label
+from bnn_jax import CCA, CDMCA, same_label, split_rows
 from bnn_jax.cdmca import problem, selection, trials
 from bnn_jax.data.linked_clusters import ClusterSetting, linked_clusters
 from tests.cdmca import poster
@@ -150,3 +150,25 @@ def test_links_of_a_row_to_itself_are_no_evidence(form):
     links = {"labels": same_label(labels, labels), "sparse": matrix, "dense": matrix + 1e-9}[form]
     held_out = CDMCA(3, locality=None).cross_validate(noise((400, 5)), links, groups=labels)
     assert np.abs(held_out).max() < 0.2
+    views = noise((400, 5))
+    scores = [
+        CDMCA(1, locality=None).fit(train.views, train.links).score(test.views, test.links)
+        for train, test in split_rows(views, links, groups=labels)
+    ]
+    assert len(scores) == 5 and abs(np.mean(scores)) < 0.2
+
+
+@pytest.mark.parametrize("columns", [30, 200])
+def test_copies_of_a_pair_stay_together(columns):
+    owner = np.repeat(np.arange(40), 4)
+    views = [x[owner] for x in noise((40, columns), (40, 20))]
+    held_out = CCA().cross_validate(views)
+    np.testing.assert_allclose(held_out, CCA().cross_validate(views, groups=owner))
+    assert held_out.max() < 0.4 and CCA().permutation_test(views, n_permutations=99)[0] > 0.01
+
+
+def test_rows_of_categories_that_agree_are_not_copies():
+    rng = np.random.default_rng(0)
+    kind = rng.integers(0, 8, 600)
+    other = np.where(rng.random(600) < 0.7, kind, rng.integers(0, 8, 600))
+    assert CCA().cross_validate([np.eye(8)[kind], np.eye(8)[other]]).min() > 0.55

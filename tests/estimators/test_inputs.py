@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 import scipy.sparse
 
-from bnn_jax import CCA, CDMCA
+from bnn_jax import CCA, CDMCA, AlignedViews, same_label
 from tests.cdmca import poster
 
 X, Y = (np.round(view) for view in poster.related_views([41, 41], [3, 4]))
@@ -149,3 +149,80 @@ def test_columns_are_matched_by_name():
 def test_groups_of_the_wrong_length():
     with pytest.raises(ValueError, match="40 labels, but view 0 has 41 rows"):
         CCA().fit([X, Y], groups=np.arange(40))
+
+
+def test_labels_with_ids_are_joined_by_them():
+    labels, y = pd.Series(X[:, 0] // 2, IDS), pd.DataFrame(Y, IDS)
+    expected = CDMCA().fit([X, Y], same_label(*[labels.to_numpy()] * 2)).correlations_
+    for links in (same_label(labels[::-1], labels), {(1, 0): same_label(labels, labels)}):
+        np.testing.assert_allclose(CDMCA().fit([FRAME, y[::-1]], links).correlations_, expected)
+
+
+@pytest.mark.parametrize("wrap", [list, AlignedViews])
+def test_frames_with_ids_meet_even_after_a_frame_without(wrap):
+    views = [pd.DataFrame(X**2), FRAME, pd.DataFrame(Y, IDS)[::-1]]
+    expected = CCA().fit([X**2, X, Y]).correlations_
+    np.testing.assert_allclose(CCA().fit(wrap(views)).correlations_, expected)
+
+
+def test_a_plain_index_against_some_of_its_own_numbers_is_ambiguous():
+    with pytest.raises(ValueError, match=r"only in view 0: \[0\]; only in view 1: \[41\]"):
+        CCA().fit([pd.DataFrame(X), pd.DataFrame(Y, range(1, 42))[::-1]])
+    with pytest.raises(ValueError, match="41 rows and view 1 has 40"):
+        CCA().fit([pd.DataFrame(X), pd.DataFrame(Y[:40])])
+
+
+def test_groups_follow_the_rows_of_their_own_view():
+    order, groups = np.random.default_rng(0).permutation(41), np.arange(41) // 3
+    y, expected = pd.DataFrame(Y, IDS), CCA().cross_validate([X, Y], groups=groups)
+    for views, given in [
+        ([FRAME, y.iloc[order]], [None, groups[order]]),
+        ([X, y], pd.Series(groups, IDS).iloc[order]),
+    ]:
+        np.testing.assert_allclose(CCA().cross_validate(views, groups=given), expected)
+
+
+@pytest.mark.parametrize("names", [[400, 550, 700], [0, 1, 2], ["age", 1, 2.5]])
+def test_numbers_are_column_names_too(names):
+    frame = pd.DataFrame(X, columns=names)
+    model = CCA().fit([frame, Y])
+    for same in (frame.iloc[:, ::-1], pd.DataFrame(X)):
+        np.testing.assert_array_equal(model.transform(same, view=0), model.transform(X, view=0))
+    assert model.loadings(0).columns == [str(name) for name in names]
+
+
+@pytest.mark.parametrize("options", [{}, {"scale": "std"}, {"scale": None, "shrinkage": 0}])
+def test_a_column_that_varies_only_by_rounding_is_constant(options):
+    shares = np.exp(X) / np.exp(X).sum(axis=1, keepdims=True)
+    totals = shares.sum(axis=1)
+    assert np.ptp(totals) > 0
+    embeddings = [
+        CCA(**options).fit_transform([np.c_[shares, last], Y]) for last in (totals, np.ones(41))
+    ]
+    np.testing.assert_allclose(embeddings[0], embeddings[1], atol=1e-9)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_units_whose_squares_leave_float64(unit):
+    actual = CCA().fit_transform([X * [unit, 1, 1], Y])
+    np.testing.assert_allclose(actual, CCA().fit_transform([X, Y]), atol=1e-9)
+
+
+@pytest.mark.parametrize("call", ["cross_validate", "permutation_test"])
+def test_unscaled_unshrunk_columns_are_validated_as_they_are_fitted(call):
+    validate = getattr(CCA(3, 0, scale=None), call)
+    np.testing.assert_allclose(*(validate([X * [unit, 1, 1], Y]) for unit in (1e-9, 1e-5)), 1e-6)
+
+
+@pytest.mark.parametrize("call", ["cross_validate", "permutation_test"])
+def test_what_cannot_be_tested_is_refused(call):
+    with pytest.raises(ValueError, match="at most 3"):
+        getattr(CCA(4), call)([X, Y])
+    for weighting in ("cdmca", "pca", "lpp"):
+        with pytest.raises(ValueError, match="given no links"):
+            getattr(CDMCA(weighting=weighting), call)([X])
+
+
+def test_views_that_no_links_join_are_refused():
+    with pytest.raises(ValueError, match="from view 0 to view 1"):
+        CDMCA().fit([X, Y], {(0, 0): W, (1, 1): W})
