@@ -38,12 +38,12 @@ class BridgeFlags:
     )
     precision: Literal["float32", "bfloat16"] = flag("float32", "Of the towers' hidden layers.")
     alpha: float = flag(BridgeLoss().alpha, "The weight of the negatives in Eq. 4.")
-    negatives: Negatives | Literal["auto"] = flag(
-        "auto",
-        "all: every unlinked pair of a batch. batch: xi per row, within the batch. fresh: xi per "
-        "row from all rows, as in Algorithm 1. auto: batch if xi is a number, else all.",
+    xi: int | Literal["all"] = flag(
+        "all", "Negatives per positive, or all those of the batch.", at_least=1, at_most=1000
     )
-    xi: int | Literal["all"] = flag("all", "Negatives per positive.", at_least=1, at_most=1000)
+    negatives: Negatives = flag(
+        _TRAIN.negatives, "Drawn within the batch, or fresh from all rows as in Algorithm 1."
+    )
     updates: Updates = flag(_TRAIN.updates, "Move both towers at once, or one after the other.")
     optimizer: Optimizer = flag(_TRAIN.optimizer, "adam is AdamW; sgd has no momentum.")
     learning_rate: float = flag(_TRAIN.learning_rate, "The peak rate.")
@@ -61,14 +61,15 @@ class BridgeFlags:
     parallel: Parallel = flag(
         "auto", "What is spread over devices: the towers, each batch, or the runs.", role="means"
     )
+    runs_at_once: int | None = flag(
+        None, "Per device, under vmap. Default: 1 on a CPU, else 32.", at_least=1, role="means"
+    )
     checkpoint_every: int | None = flag(
         None, "In steps. Default: about once a minute.", at_least=1, role="means"
     )
     save_embeddings: bool = flag(False, "Write each run's embeddings.npz.", role="output")
 
     def __post_init__(self) -> None:
-        if self.negatives != "auto" and (self.negatives == "all") != (self.xi == "all"):
-            raise ValueError(f"--negatives={self.negatives} does not go with --xi={self.xi}.")
         self._train_config().validate()
 
     def train_config(self, links: Links) -> TrainConfig:
@@ -79,18 +80,17 @@ class BridgeFlags:
         return dataclasses.replace(config, epochs=max(config.epochs, min(enough, _MAX_AUTO_EPOCHS)))
 
     def _train_config(self) -> TrainConfig:
-        by_xi: Negatives = "all" if self.xi == "all" else "batch"
         return TrainConfig(
             objective=BridgeLoss(self.alpha),
             epochs=_TRAIN.epochs if self.epochs == "auto" else self.epochs,
             learning_rate=self.learning_rate,
-            warmup=self.warmup,
+            warmup=0.0 if self.schedule == "constant" and 0 <= self.warmup < 1 else self.warmup,
             weight_decay=self.weight_decay,
-            xi=_TRAIN.xi if self.xi == "all" else self.xi,
+            xi=None if self.xi == "all" else self.xi,
             batch_size=self.batch_size,
             optimizer=self.optimizer,
             schedule=self.schedule,
-            negatives=by_xi if self.negatives == "auto" else self.negatives,
+            negatives=self.negatives,
             updates=self.updates,
         )
 

@@ -1,15 +1,15 @@
 """An experiment's runs as training jobs, with their curves in TensorBoard and on disk."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TypeVar
 
 import jax
 
 from bnn_jax.bridge.jobs import Job
 from bnn_jax.bridge.placement import choose_placement
-from bnn_jax.bridge.problem import Problem
-from bnn_jax.bridge.record import Record
+from bnn_jax.bridge.problem import Problem, check_towers
+from bnn_jax.bridge.record import DivergedError, Record
 from bnn_jax.bridge.state import State, Towers
 from bnn_jax.bridge.training import train_jobs
 from experiments.bridge_flags import BridgeFlags
@@ -19,14 +19,12 @@ from experiments.harness import Outcome, Run
 FlagsT = TypeVar("FlagsT", bound=BridgeFlags)
 
 
-def check_towers(flags: BridgeFlags, problem: Problem) -> None:
-    """Raises what training would, but before any run has started and without compiling."""
-    towers = _towers(flags, problem)
-    for tower, view in zip(towers, problem.views, strict=True):
-        rows = jax.ShapeDtypeStruct((2, *view.shape[1:]), view.dtype)
-        key = jax.eval_shape(lambda: jax.random.key(0))
-        jax.eval_shape(functools.partial(tower.init, train=False), key, rows)
-    choose_placement(flags.parallel, towers, flags.train_config(problem.links), problem)
+def check_flags(flags: BridgeFlags, problem: Problem) -> Hashable:
+    """Raises what training would, before any run has started. Returns what the flags amount to."""
+    towers, config = _towers(flags, problem), flags.train_config(problem.links)
+    check_towers(towers, problem)
+    choose_placement(flags.parallel, towers, config, problem)
+    return towers, config, flags.gamma
 
 
 def train_runs(
@@ -35,7 +33,10 @@ def train_runs(
     validate: Callable[[FlagsT, Towers, State], dict[str, float]],
     evaluate: Callable[[Run[FlagsT], Towers, Record], dict[str, float]],
 ) -> Iterator[tuple[Run[FlagsT], Outcome]]:
-    """Trains the runs. `validate` is called after each epoch, and `evaluate` at a run's end."""
+    """Trains the runs. `validate` is called after each epoch, and `evaluate` at a run's end.
+
+    `evaluate` may raise DivergedError.
+    """
     jobs = {}
     for run in runs:
         towers, curves = _towers(run.config, problem), Curves(run.folder)
@@ -51,18 +52,16 @@ def train_runs(
         jobs[job] = run, curves
     flags = runs[0].config
     for tracker in train_jobs(
-        list(jobs), problem, flags.parallel, flags.checkpoint_every, runs[0].sweep_size
+        list(jobs), problem, flags.parallel, flags.checkpoint_every, flags.runs_at_once
     ):
         (run, curves), record = jobs[tracker.job], tracker.record
         curves.finish(record)
-        yield (
-            run,
-            Outcome(
-                metrics={} if tracker.error else evaluate(run, tracker.job.towers, record),
-                resumed_from_step=tracker.resumed_from_step,
-                diverged=str(tracker.error) if tracker.error else None,
-            ),
-        )
+        metrics, error = {}, tracker.error
+        try:
+            metrics = {} if error else evaluate(run, tracker.job.towers, record)
+        except DivergedError as late:
+            error = late
+        yield run, Outcome(metrics, "", tracker.resumed_from_step, str(error) if error else None)
 
 
 def _towers(flags: BridgeFlags, problem: Problem) -> Towers:

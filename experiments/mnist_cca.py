@@ -9,17 +9,23 @@ import numpy as np
 
 from bnn_jax.bridge.embed import embed
 from bnn_jax.bridge.objectives import bridge_loss
-from bnn_jax.bridge.record import Record
+from bnn_jax.bridge.record import Record, check_outputs
 from bnn_jax.bridge.state import State, Towers
 from bnn_jax.data.image_sources import load_images
 from bnn_jax.data.images import halves
 from bnn_jax.metrics.correlation import held_out_correlations, per_dimension_correlations
-from bnn_jax.metrics.matching import best_threshold, matching_scores, roc_auc
+from bnn_jax.metrics.matching import (
+    best_threshold,
+    false_pairs,
+    matching_scores,
+    pair_distances,
+    roc_auc,
+)
 from bnn_jax.metrics.retrieval import recall_at_k
 from bnn_jax.reporting import training_plots
 from experiments.bridge_flags import BridgeFlags
-from experiments.bridge_runs import check_towers, train_runs
-from experiments.halves import Halves, false_pairs, pair_distances, split_halves
+from experiments.bridge_runs import check_flags, train_runs
+from experiments.halves import Halves, split_halves
 from experiments.harness import Experiment, Metric, Outcome, Run, flag, main
 
 _CURVE_ROWS = 2000
@@ -83,6 +89,7 @@ def evaluate(data: Halves, run: Run[Config], towers: Towers, record: Record) -> 
     """The final figures, and the run's files."""
     gamma, test_pixels = run.config.gamma, data.images.test.pixels
     train = embed_halves(towers, record.state, data.images.train.pixels)
+    check_outputs(train)
     test = embed_halves(towers, record.state, test_pixels)
     fitted = [half[data.fit_rows] for half in train]
     held_out = [half[data.validation_rows] for half in train]
@@ -132,7 +139,7 @@ EXPERIMENT = Experiment(
     load,
     run_all,
     data_flags=("dataset", "data_dir", "train_size"),
-    check=lambda config, data: check_towers(config, data.problem),
+    check=lambda config, data: check_flags(config, data.problem),
     metrics=METRICS,
 )
 

@@ -29,7 +29,7 @@ def epoch_shape(config: TrainConfig, links: Links) -> EpochShape:
     """Every batch is full: the few rows left over are different ones each epoch."""
     n_pairs = max(links.shape)
     batch_size = min(config.batch_size, n_pairs)
-    fresh = config.xi * batch_size if config.negatives == "fresh" else 0
+    fresh = (config.xi or 0) * batch_size if config.negatives == "fresh" else 0
     return EpochShape(n_pairs // batch_size, batch_size, fresh)
 
 
@@ -54,6 +54,6 @@ def negative_weights(
         return NegativeWeights(fresh=batch.fresh_found.astype(jnp.float32))
     left, right = batch.rows
     weights = ~links.linked(left[:, None], right[None, :])
-    if config.negatives == "batch":
+    if config.xi is not None:
         weights = sample_unlinked_within(key, weights, jnp.int32(config.xi))
     return NegativeWeights(within=weights.astype(jnp.float32))

@@ -2,11 +2,14 @@
 
 import contextlib
 import functools
+import json
 import logging
 import shutil
+import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
@@ -15,6 +18,7 @@ from flax import serialization
 
 from bnn_jax.bridge.record import Record
 from bnn_jax.bridge.state import State
+from bnn_jax.data.atomic import write_atomically
 
 FORMAT_VERSION = 1
 # A network drive can lose the newest files even after they were renamed into place.
@@ -26,34 +30,45 @@ def saved_steps(folder: Path) -> list[int]:
     return sorted(int(path.name) for path in folder.glob("*") if path.name.isdecimal())
 
 
-def save(folder: Path, record: Record) -> None:
-    """Adds a checkpoint. Older ones are removed only once it is whole."""
+def save(folder: Path, record: Record, owner: Mapping[str, Any]) -> None:
+    """Adds a checkpoint. Older ones are removed only once it is whole.
+
+    `owner` holds plain values that say whose run this is.
+    """
     arrays, _ = jax.tree.flatten_with_path(serialization.to_state_dict(record.state))
     tree = {_name(path): np.asarray(leaf) for path, leaf in arrays} | {"losses": record.losses}
     notes = {
         "format_version": FORMAT_VERSION,
+        "owner": _plain(owner),
         "validation": list(record.validation),
         "crc32": _checksum(tree),
     }
-    folder.mkdir(parents=True, exist_ok=True)
-    target = (folder / str(record.step)).resolve()
+    target, partial = folder / str(record.step), folder / "partial"
     try:
-        with _quiet():
-            _checkpointer().save(target, tree, force=True, custom_metadata=notes)
-    except Exception as error:  # tensorstore reports a full disk as one of several kinds
-        reason = str(error).partition(" [")[0]
+        # orbax writes elsewhere first: it reads its own path as a glob pattern, so that brackets
+        # in it lose the checkpoint, and on a full disk it fails from a dozen threads at once.
+        with tempfile.TemporaryDirectory() as scratch, _quiet():
+            if shutil.disk_usage(scratch).free < 3 * sum(x.nbytes for x in tree.values()) + 2**20:
+                raise OSError(f"no space is left in {Path(scratch).parent}")
+            _checkpointer().save(Path(scratch, "new").resolve(), tree, custom_metadata=notes)
+            shutil.rmtree(partial, ignore_errors=True)
+            for source in filter(Path.is_file, Path(scratch, "new").rglob("*")):
+                copy = partial / source.relative_to(Path(scratch, "new"))
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(copy, source.read_bytes())
+        shutil.rmtree(target, ignore_errors=True)  # a damaged one, which `restore` passed over
+        partial.rename(target)
+    except Exception as error:  # tensorstore reports a failed write as one of several kinds
+        shutil.rmtree(partial, ignore_errors=True)
         raise OSError(
-            f"Could not write the checkpoint {target}: {reason}. Earlier checkpoints are intact; "
-            "free some space and run the same command again."
+            f"Could not write the checkpoint {target}: {str(error)[:120]}. Earlier checkpoints "
+            "are intact; free some space and run the same command again."
         ) from error
-    finally:
-        for path in folder.glob("*.orbax-checkpoint-tmp*"):
-            shutil.rmtree(path, ignore_errors=True)
     for step in [step for step in saved_steps(folder) if step <= record.step][:-_KEPT]:
         shutil.rmtree(folder / str(step))
 
 
-def restore(folder: Path, like: State) -> Record | None:
+def restore(folder: Path, like: State, owner: Mapping[str, Any]) -> Record | None:
     """The newest readable checkpoint, in the structure of `like`; None if none was saved."""
     steps = saved_steps(folder)
     for step in reversed(steps):
@@ -67,6 +82,11 @@ def restore(folder: Path, like: State) -> Record | None:
         if version > FORMAT_VERSION:
             raise ValueError(f"{path} was written by a newer bnn_jax. Upgrade to read it.")
         if tree is not None and notes.get("crc32") == _checksum(tree):
+            for name, value in _plain(owner).items():
+                if notes["owner"].get(name, value) != value:
+                    raise ValueError(
+                        f"{path} is from a run with another {name}. Use another folder."
+                    )
             return Record(_as_state(tree, like, path), tree["losses"], tuple(notes["validation"]))
         logging.getLogger(__name__).warning("The checkpoint %s is damaged.", path)
     if steps:
@@ -87,6 +107,10 @@ def _as_state(tree: dict[str, np.ndarray], like: State, path: Path) -> State:
 
     plain = jax.tree.map_with_path(saved_leaf, serialization.to_state_dict(like))
     return serialization.from_state_dict(like, plain)
+
+
+def _plain(owner: Mapping[str, Any]) -> dict[str, Any]:
+    return json.loads(json.dumps(owner, default=lambda value: value.tolist()))
 
 
 def _checksum(tree: dict[str, np.ndarray]) -> int:

@@ -10,7 +10,7 @@ from bnn_jax.bridge.objectives import BridgeLoss, Objective
 
 Optimizer = Literal["adam", "sgd"]
 Schedule = Literal["cosine", "constant"]
-Negatives = Literal["all", "batch", "fresh"]
+Negatives = Literal["batch", "fresh"]
 Updates = Literal["joint", "alternating"]
 
 
@@ -26,9 +26,8 @@ class TrainConfig:
         epochs: An epoch draws as many linked pairs as the larger view has rows.
         learning_rate: The peak rate.
         warmup: The share of the run over which a cosine schedule climbs to its peak.
-        xi: Negatives per positive, where `negatives` is "batch" or "fresh".
-        negatives: Every unlinked pair of the batch ("all"), `xi` per row drawn within the batch
-            ("batch"), or `xi` per row drawn from the whole data set each epoch ("fresh").
+        xi: Negatives per positive. None is every unlinked pair of the batch.
+        negatives: Drawn within the batch, or "fresh" from the whole data set each epoch.
         updates: Both towers from one gradient, or the right one after the left one has moved.
     """
 
@@ -37,11 +36,11 @@ class TrainConfig:
     learning_rate: float = 1e-2
     warmup: float = 0.2
     weight_decay: float = 0.3
-    xi: int = 2
+    xi: int | None = None
     batch_size: int = struct.field(pytree_node=False, default=64)
     optimizer: Optimizer = struct.field(pytree_node=False, default="adam")
     schedule: Schedule = struct.field(pytree_node=False, default="cosine")
-    negatives: Negatives = struct.field(pytree_node=False, default="all")
+    negatives: Negatives = struct.field(pytree_node=False, default="batch")
     updates: Updates = struct.field(pytree_node=False, default="joint")
 
     def validate(self) -> None:
@@ -51,7 +50,10 @@ class TrainConfig:
             "learning_rate": (0 < self.learning_rate < math.inf, "above 0"),
             "warmup": (0 <= self.warmup < 1, "at least 0 and below 1"),
             "weight_decay": (0 <= self.weight_decay < math.inf, "at least 0"),
-            "xi": (self.xi >= 1, "at least 1"),
+            "xi": (
+                self.xi >= 1 if self.xi is not None else self.negatives != "fresh",
+                "at least 1, or with negatives from the batch all",
+            ),
             "batch_size": (self.batch_size >= 2, "at least 2"),
         }
         for name, kind in [

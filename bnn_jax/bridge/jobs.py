@@ -38,13 +38,17 @@ class Job:
 
 
 class Tracker:
-    """A job under way. `error` is set once it has diverged, and its record then stays as it is."""
+    """A job under way. `error` is set once it has diverged, and its state is then of no use."""
 
-    def __init__(self, job: Job, problem: Problem) -> None:
+    def __init__(self, job: Job, problem: Problem, data_checksum: int) -> None:
         self.job = job
         self.error: DivergedError | None = None
         state = first_state(job.key, job.towers, job.config, problem)
-        restored = checkpoints.restore(job.checkpoints, state) if job.checkpoints else None
+        key = jax.random.key_data(job.key).tolist()
+        self._owner = {"key": key, "data": data_checksum, **dataclasses.asdict(job.config)}
+        restored = (
+            checkpoints.restore(job.checkpoints, state, self._owner) if job.checkpoints else None
+        )
         self.record = restored or Record(state)
         self.resumed_from_step = self._saved_step = self.record.step
         self._steps_per_epoch = epoch_shape(job.config, problem.links).steps
@@ -59,7 +63,11 @@ class Tracker:
         try:
             check_divergence(record, self._spreads, self.total_steps)
         except DivergedError as error:
-            self.error = error
+            finite = np.logical_and.accumulate(np.isfinite(record.losses))
+            self.error, self.record = (
+                error,
+                dataclasses.replace(record, losses=record.losses[finite]),
+            )
             return
         if record.step % self._steps_per_epoch == 0 and self.job.validate:
             validation = (*record.validation, {"step": record.step, **self.job.validate(state)})
@@ -69,10 +77,7 @@ class Tracker:
             self.job.observe(record)
 
     def save(self) -> None:
-        if (
-            self.job.checkpoints
-            and self.record.step > self._saved_step
-            and jax.process_index() == 0
-        ):
-            checkpoints.save(self.job.checkpoints, self.record)
+        is_new = self.record.step > self._saved_step and not self.error
+        if self.job.checkpoints and is_new and jax.process_index() == 0:
+            checkpoints.save(self.job.checkpoints, self.record, self._owner)
             self._saved_step = self.record.step

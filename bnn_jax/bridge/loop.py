@@ -11,9 +11,16 @@ from bnn_jax.bridge.batches import draw_epoch, epoch_shape
 from bnn_jax.bridge.config import TrainConfig
 from bnn_jax.bridge.placement import Placement
 from bnn_jax.bridge.problem import Problem
-from bnn_jax.bridge.state import State, Towers, initial_state
+from bnn_jax.bridge.state import State, Towers, initial_tower_state
 from bnn_jax.bridge.step import StepInfo
 from bnn_jax.bridge.stretch import MAX_STEPS, Run, Span
+
+# It runs once a seed, and optimising it would take longer than running it.
+_initialise = jax.jit(
+    initial_tower_state,
+    static_argnames=("tower", "row_shape"),
+    compiler_options={"xla_backend_optimization_level": 0},
+)
 
 
 class Progress(NamedTuple):
@@ -26,8 +33,12 @@ class Progress(NamedTuple):
 
 def first_state(key: jax.Array, towers: Towers, config: TrainConfig, problem: Problem) -> State:
     """The state from which the run with this key starts."""
-    row_shapes = [view.shape[1:] for view in problem.views]
-    return initial_state(_keys(key).weights, towers, _traced(config), row_shapes)
+    return tuple(
+        _initialise(
+            jax.random.fold_in(_keys(key).weights, d), tower, _traced(config), view.shape[1:]
+        )
+        for d, (tower, view) in enumerate(zip(towers, problem.views, strict=True))
+    )
 
 
 def iterate(
@@ -48,11 +59,11 @@ def iterate(
     shape = epoch_shape(configs[0], problem.links)
     total = configs[0].epochs * shape.steps
     streams = [_keys(key) for key in keys]
+    links = jax.device_put(jax.device_get(problem.links))
     problem = placement.put(problem)
-    links = jax.tree.map(lambda leaf: leaf.addressable_data(0), problem.links)
 
     def launch() -> Iterator[Progress]:
-        stacked, step = placement.put_runs(states), start
+        stacked, step = placement.put_runs(jax.device_get(states)), start
         while step < total:
             if step == start or step % shape.steps == 0:
                 runs = [

@@ -2,9 +2,10 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
@@ -36,17 +37,24 @@ class Placement:
     def put_runs(self, per_run: Sequence[Any]) -> Any:
         """Stacks a pytree of each run. Devices that would have no run repeat the last one."""
         padded = [*per_run, *[per_run[-1]] * (-len(per_run) % self.runs_multiple)]
-        return self.put(jax.tree.map(lambda *leaves: np.stack(leaves), *padded))
+        return self.put(jax.tree.map(_stack, *padded))
 
 
 def choose_placement(
-    parallel: Parallel, towers: Towers, config: TrainConfig, problem: Problem, n_runs: int = 1
+    parallel: Parallel,
+    towers: Towers,
+    config: TrainConfig,
+    problem: Problem,
+    n_runs: int = 1,
+    runs_at_once: int | None = None,
 ) -> Placement:
     """The placement of `n_runs` runs that share a compilation. All agree, up to rounding.
 
     "none" uses one device. "towers" gives each tower a device, "data" each part of a batch, and
-    "runs" each run of a sweep.
+    "runs" each run of a sweep. A device takes `runs_at_once` runs under `vmap`.
     """
+    if parallel not in get_args(Parallel):
+        raise ValueError(f"parallel must be one of {get_args(Parallel)}, not {parallel!r}.")
     devices = jax.devices()
     on_cpu = devices[0].platform == "cpu"
     can_split_towers = (
@@ -59,12 +67,13 @@ def choose_placement(
         if parallel not in ("auto", "data"):
             raise ValueError(f'Several hosts train with parallel="data", not "{parallel}".')
         parallel = "data"
+    elif parallel == "auto" and on_cpu:
+        # Cores gain nothing from splitting a batch: its many small sums make them wait. And "runs"
+        # rounds as "none" does, so a run's result does not depend on how many others are left.
+        one_each = can_split_towers and len(devices) == len(towers)
+        parallel = "towers" if one_each else "runs" if n_runs > 1 else "none"
     elif parallel == "auto":
-        if on_cpu and len(devices) == len(towers):
-            # Two cores gain nothing from halving a batch: its many small sums make them wait.
-            parallel = "towers" if can_split_towers else "runs" if n_runs > 1 else "none"
-        else:
-            parallel = "runs" if n_runs >= len(devices) else "data"
+        parallel = "runs" if n_runs >= len(devices) else "data"
     if parallel == "towers" and not can_split_towers:
         raise ValueError(
             'parallel="towers" needs a device for each tower, equal towers on views of one shape, '
@@ -74,8 +83,13 @@ def choose_placement(
         "none": (sharding.split_batches, devices[:1]),
         "towers": (sharding.split_towers, devices[: len(towers)]),
         "data": (sharding.split_batches, devices),
-        "runs": (sharding.split_runs, devices),
+        "runs": (sharding.split_runs, devices[:n_runs]),
     }[parallel]
     lanes = len(used) if parallel == "runs" else 1
-    max_runs = lanes * (1 if on_cpu else _RUNS_PER_ACCELERATOR)
+    max_runs = lanes * (runs_at_once or (1 if on_cpu else _RUNS_PER_ACCELERATOR))
     return Placement(stretch, Mesh(np.array(used), (sharding.AXIS,)), max_runs, lanes)
+
+
+def _stack(*leaves: Any) -> Any:
+    """Arrays on a device stay there, or the host would wait for the stretch that is running."""
+    return jnp.stack(leaves) if isinstance(leaves[0], jax.Array) else np.stack(leaves)

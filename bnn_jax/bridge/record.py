@@ -1,16 +1,18 @@
 """A run as far as it has come: all that is needed to report it or to continue it."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import jax
 import numpy as np
 
 from bnn_jax.bridge.state import State
 
-# Outputs that differ by less than this over a whole batch are equal but for rounding. One such
+# Outputs that differ by less than this over a whole batch tell no rows apart. One such
 # batch may just hold equal rows, so it takes many in a row.
-_COLLAPSED_SPREAD = 1e-6
+_COLLAPSED_RANGE = 1e-4
 COLLAPSED_STEPS = 50
+_MESSAGE = "Training diverged: {}. Lower the learning rate."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,8 +42,14 @@ def check_divergence(record: Record, spreads: np.ndarray, total_steps: int) -> N
         cause = f"the loss is not finite at step {finite.argmin() + 1}"
     elif not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(record.state)):
         cause = f"a tower's weights or statistics overflowed by step {record.step}"
-    elif len(spreads) >= min(COLLAPSED_STEPS, total_steps) and spreads.max() < _COLLAPSED_SPREAD:
+    elif len(spreads) >= min(COLLAPSED_STEPS, total_steps) and spreads.max() < _COLLAPSED_RANGE:
         cause = f"a tower gives every row the same output at step {record.step}"
     else:
         return
-    raise DivergedError(f"Training diverged: {cause}. Lower the learning rate.")
+    raise DivergedError(_MESSAGE.format(cause))
+
+
+def check_outputs(outputs: Sequence[np.ndarray]) -> None:
+    """Raises DivergedError if a trained tower, with its final statistics, tells no rows apart."""
+    if not all(np.ptp(rows, axis=0).max() > _COLLAPSED_RANGE for rows in outputs):
+        raise DivergedError(_MESSAGE.format("a tower gives every row the same output"))

@@ -6,7 +6,9 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
+import flax.linen as nn
 import jax
+import numpy as np
 from jax.experimental import multihost_utils
 from tqdm.auto import tqdm
 
@@ -16,10 +18,9 @@ from bnn_jax.bridge.interrupts import deferred_interrupts
 from bnn_jax.bridge.jobs import Job, Tracker
 from bnn_jax.bridge.loop import iterate
 from bnn_jax.bridge.placement import Parallel, Placement, choose_placement
-from bnn_jax.bridge.problem import Problem
+from bnn_jax.bridge.problem import Problem, check_towers, checksum
 from bnn_jax.bridge.record import Record
 from bnn_jax.bridge.sharding import take
-from bnn_jax.bridge.state import Towers
 
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 T = TypeVar("T")
@@ -27,13 +28,13 @@ T = TypeVar("T")
 
 def train(
     key: jax.Array,
-    towers: Towers,
+    towers: Sequence[nn.Module],
     config: TrainConfig,
     problem: Problem,
     parallel: Parallel = "auto",
 ) -> Record:
     """Trains one pair of towers. Raises DivergedError if that goes wrong."""
-    (tracker,) = train_jobs([Job(key, towers, config)], problem, parallel)
+    (tracker,) = train_jobs([Job(key, tuple(towers), config)], problem, parallel)
     if tracker.error:
         raise tracker.error
     return tracker.record
@@ -44,17 +45,19 @@ def train_jobs(
     problem: Problem,
     parallel: Parallel = "auto",
     checkpoint_every: int | None = None,
-    sweep_size: int | None = None,
+    runs_at_once: int | None = None,
 ) -> Iterator[Tracker]:
     """Yields each job when it has finished or diverged. Ctrl-C saves the jobs under way.
 
     Args:
         checkpoint_every: In steps; None is about once a minute. The last step is always saved.
-        sweep_size: The number of jobs, counting any that ended earlier, so that the rest of a
-            sweep is placed, and therefore rounded, as the whole would have been.
+        runs_at_once: See `choose_placement`.
     """
     for job in jobs:
         job.config.validate()
+    for towers in {job.towers for job in jobs}:
+        check_towers(towers, problem)
+    data = checksum(problem) if any(job.checkpoints for job in jobs) else 0
 
     def program(job: Job) -> Hashable:
         shape = epoch_shape(job.config, problem.links)
@@ -62,10 +65,12 @@ def train_jobs(
 
     for group in _grouped(jobs, program):
         towers, config = group[0].towers, group[0].config
-        placement = choose_placement(parallel, towers, config, problem, sweep_size or len(jobs))
+        placement = choose_placement(parallel, towers, config, problem, len(group), runs_at_once)
         placed = placement.put(problem)
         for start in range(0, len(group), placement.max_runs):
-            trackers = [Tracker(job, problem) for job in group[start : start + placement.max_runs]]
+            trackers = [
+                Tracker(job, problem, data) for job in group[start : start + placement.max_runs]
+            ]
             for in_step in _grouped(trackers, lambda tracker: tracker.record.step):
                 _train_together(in_step, placed, placement, checkpoint_every)
                 yield from in_step
@@ -116,13 +121,21 @@ def _train_together(
                 due = span.stop % checkpoint_every == 0
             else:
                 due = time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS
-            stopping = interrupted.is_set()
+            stopping = _on_any_host(interrupted.is_set())
             if due or stopping or span.stop == total:
                 for tracker in trackers:
                     tracker.save()
                 saved_at = time.monotonic()
             if stopping:
+                interrupted.set()
                 break
+
+
+def _on_any_host(flag: bool) -> bool:
+    """Hosts must stop after the same stretch, or the others wait for ever in the next one."""
+    return (
+        bool(np.any(multihost_utils.process_allgather(flag))) if jax.process_count() > 1 else flag
+    )
 
 
 def _grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

@@ -26,7 +26,7 @@ def solve_sharded(
     Every host passes all the rows, and gets the whole solution. Row counts need not divide evenly.
     """
     mesh = Mesh(np.array(jax.devices()), ("rows",))
-    arrays = [np.asarray(view) for view in views]
+    arrays = [np.asarray(view, jax.dtypes.canonicalize_dtype(float)) for view in views]
     shards = [
         jax.device_put(
             np.pad(x, [(0, -len(x) % mesh.size), (0, 0)]),

@@ -7,6 +7,7 @@ import numpy as np
 # As float32, on the host and on two devices, this many pixel values take 6 GB.
 MAX_PIXEL_VALUES = 2**29
 _MIN_IMAGES = 20
+_MAX_VALIDATION_ROWS = 5000
 
 
 class Images(NamedTuple):
@@ -44,6 +45,14 @@ def halves(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The left and right halves. The middle column of an odd width belongs to neither."""
     width = pixels.shape[2] // 2
     return pixels[:, :, :width], pixels[:, :, -width:]
+
+
+def validation_split(n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """The training rows to fit on, shuffled, and a tenth of them (5,000 at most) to hold out."""
+    # NumPy promises that RandomState's stream never changes; saved runs depend on this split.
+    order = np.random.RandomState(0).permutation(n_rows)
+    validation, fit = np.split(order, [min(n_rows // 10, _MAX_VALIDATION_ROWS)])
+    return fit, validation
 
 
 def load_digits() -> ImageSet:

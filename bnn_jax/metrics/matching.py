@@ -46,3 +46,22 @@ def roc_auc(true: np.ndarray, false: np.ndarray) -> float:
     ordered = np.sort(true)
     closer = np.searchsorted(ordered, false, "left") + np.searchsorted(ordered, false, "right")
     return float(closer.mean() / (2 * len(true)))
+
+
+class PairDistances(NamedTuple):
+    """Eq. 1 of the true pairs, row i with row i, and of twice as many false pairs."""
+
+    true: np.ndarray
+    false: np.ndarray
+
+
+def pair_distances(left: np.ndarray, right: np.ndarray) -> PairDistances:
+    i, j = false_pairs(len(left))
+    return PairDistances(bridge_distances(left, right), bridge_distances(left[i], right[j]))
+
+
+def false_pairs(n_rows: int) -> np.ndarray:
+    """(2, 2 * n_rows): the same for every run and release, so that scores can be compared."""
+    random = np.random.RandomState(0)
+    left = random.randint(n_rows, size=2 * n_rows)
+    return np.stack([left, (left + random.randint(1, n_rows, size=len(left))) % n_rows])

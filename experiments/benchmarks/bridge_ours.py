@@ -73,8 +73,8 @@ def reach_accuracy() -> Work:
             config = dataclasses.replace(_CONFIG, epochs=epochs)
             record = train(jax.random.key(0), _TOWERS, config, make_problem(data.fit))
             if (reached := accuracy(record, data.validation)) >= task.TARGET_ACCURACY:
-                break
-        return record, {"epochs": epochs, "validation_accuracy": reached}
+                return record, {"epochs": epochs, "validation_accuracy": reached}
+        raise RuntimeError(f"We never reached the target, only {reached}.")
 
     return Work(call, lambda result: result[1] | {"test_accuracy": accuracy(result[0], data.test)})
 
@@ -88,7 +88,7 @@ def checkpoint() -> Work:
     def call() -> Path:
         folder = Path(scratch.name)
         step = max(checkpoints.saved_steps(folder), default=10_000) + 1
-        checkpoints.save(folder, Record(state, np.ones(step, np.float32)))
+        checkpoints.save(folder, Record(state, np.ones(step, np.float32)), owner={})
         return folder / str(step)
 
     def quality(saved: Path) -> dict[str, float]:

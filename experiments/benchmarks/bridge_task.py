@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bnn_jax.data.idx import load_idx_folder
-from bnn_jax.data.images import halves
-from bnn_jax.metrics.matching import bridge_distances, matching_scores
+from bnn_jax.data.images import halves, validation_split
+from bnn_jax.metrics.matching import matching_scores, pair_distances
 from experiments.benchmarks.case import data_folder
 
 TARGET_ACCURACY = 0.9563
@@ -31,7 +31,7 @@ class Mnist(NamedTuple):
 
 def mnist_halves() -> Mnist:
     train, test = load_idx_folder(data_folder("mnist"))
-    parts = train.pixels[:-5000], train.pixels[-5000:], test.pixels
+    parts = [*(train.pixels[rows] for rows in validation_split(len(train.pixels))), test.pixels]
     return Mnist(*([np.ascontiguousarray(half) for half in halves(part)] for part in parts))
 
 
@@ -46,7 +46,4 @@ def step_views(row_shape: tuple[int, ...] | None, batch_size: int) -> list[np.nd
 
 def accuracy(outputs: Sequence[np.ndarray]) -> float:
     """At gamma, with two false pairs for each true one."""
-    left, right = outputs
-    false = [bridge_distances(left, np.roll(right, shift, axis=0)) for shift in (1, 2)]
-    true = bridge_distances(left, right)
-    return matching_scores(true, np.concatenate(false), PAPER["gamma"]).accuracy
+    return matching_scores(*pair_distances(*outputs), PAPER["gamma"]).accuracy

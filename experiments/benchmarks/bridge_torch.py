@@ -12,6 +12,7 @@ from experiments.benchmarks.case import Work
 
 # Algorithm 1's settings that reached the target soonest on validation rows; see docs/benchmarks.md.
 _SGD_RATE, _XI, _MAX_EPOCHS = 2.0, 1, 30
+_CHECKS_PER_EPOCH = 4
 
 
 def steps(
@@ -33,7 +34,7 @@ def steps(
 
 
 def reach_accuracy() -> Work:
-    """Algorithm 1 as written, until an epoch ends at the target on validation rows."""
+    """Algorithm 1 as written, until it reaches the target on validation rows."""
     torch.manual_seed(0)
     data = task.mnist_halves()
     views = [network.as_tensor(view) for view in data.fit]
@@ -43,22 +44,24 @@ def reach_accuracy() -> Work:
 
     def call() -> dict[str, float]:
         n_rows, size = len(views[0]), task.BATCH_SIZE
-        n_steps, epochs, reached = n_rows // size, 0, 0.0
-        while reached < task.TARGET_ACCURACY and epochs < _MAX_EPOCHS:
-            towers.train()
+        n_steps = n_rows // size
+        for epoch in range(_MAX_EPOCHS):
             positives = torch.randperm(n_rows)[: n_steps * size].view(n_steps, -1)
             i = torch.randint(n_rows, (n_steps, _XI * size))
             j = (i + torch.randint_like(i, 1, n_rows)) % n_rows
-            for left_rows, right_rows in zip(
-                *(torch.hstack([positives, k]) for k in (i, j)), strict=True
-            ):
+            batches = zip(*(torch.hstack([positives, k]) for k in (i, j)), strict=True)
+            for step, (left_rows, right_rows) in enumerate(batches, 1):
                 inputs = views[0][left_rows], views[1][right_rows]
                 for side, optimizer in enumerate(optimizers):
                     optimizer.zero_grad()
                     loss(towers[side], towers[1 - side], inputs[side], inputs[1 - side]).backward()
                     optimizer.step()
-            epochs, reached = epochs + 1, task.accuracy(network.embed(towers, data.validation))
-        return {"epochs": epochs, "validation_accuracy": reached}
+                if step % (n_steps // _CHECKS_PER_EPOCH) == 0:
+                    reached = task.accuracy(network.embed(towers, data.validation))
+                    if reached >= task.TARGET_ACCURACY:
+                        return {"epochs": epoch + step / n_steps, "validation_accuracy": reached}
+                    towers.train()
+        raise RuntimeError(f"PyTorch never reached the target, only {reached}.")
 
     return Work(
         call,

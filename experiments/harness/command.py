@@ -4,13 +4,13 @@ import dataclasses
 import itertools
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from absl import flags
 
-from experiments.harness.flagfile import COMMAND_LINE, Assignment, read_command_line
+from experiments.harness.flagfile import Assignment, read_command_line
 from experiments.harness.settings import as_text, define_flags, flag
 
 MAX_RUNS = 10_000
@@ -123,12 +123,27 @@ def _parse_axis(
 
 def _check_override(name: str, first: Assignment, second: Assignment) -> None:
     """Overriding is for flags after a flagfile. Anything else would drop a flag by accident."""
-    if first.source == COMMAND_LINE and second.source != COMMAND_LINE:
+    if first.files != second.files[: len(first.files)]:
+        return
+    if first.files != second.files:
         raise ValueError(
-            f"--{name} on the command line would be overridden by {second.where}. Put it after "
-            "--flagfile."
+            f"{first.where}: --{name} would be overridden by {second.where}. "
+            "Put it after --flagfile."
         )
-    if first.source == second.source != COMMAND_LINE:
+    if first.files or name == "seeds":
         raise ValueError(f"{second.where}: --{name} is already set, at {first.where}. Keep one.")
-    if first.source == second.source and "sweep" in (first.name, second.name):
+    if "sweep" in (first.name, second.name):
         raise ValueError(f"--{name} is swept, and also given again. Keep one.")
+
+
+def check_effects(settings: Sequence[Setting], effects: Sequence[Hashable]) -> None:
+    """Refuses a swept flag that changes nothing: it would read as a finding of no difference."""
+    for name in settings[0].swept:
+        effects_along: dict[tuple, list[Hashable]] = {}
+        for setting, effect in zip(settings, effects, strict=True):
+            others = tuple(value for other, value in setting.swept.items() if other != name)
+            effects_along.setdefault(others, []).append(effect)
+        if all(len(along) > 1 and len(set(along)) == 1 for along in effects_along.values()):
+            raise ValueError(
+                f"The swept values of --{name} all give the same run with these flags."
+            )

@@ -15,6 +15,9 @@ from jax.experimental import multihost_utils
 
 from experiments.harness.command import Options
 
+# How long a host that has failed on its own waits for the others, which then fail too.
+_SHUTDOWN_SECONDS = 30
+
 
 def use_two_cpu_devices() -> None:
     """Lets each tower have a core, unless the user has chosen a number of CPU devices."""
@@ -31,7 +34,7 @@ def join_hosts(options: Options) -> None:
     """Connects to the other hosts, if there are any."""
     numbers = options.num_processes, options.process_id
     if options.coordinator == "auto":
-        jax.distributed.initialize(None, *numbers)
+        jax.distributed.initialize(None, *numbers, shutdown_timeout_seconds=_SHUTDOWN_SECONDS)
     elif options.coordinator is not None or numbers != (None, None):
         size, index = numbers
         if options.coordinator is None or size is None or index is None or index >= size:
@@ -46,6 +49,7 @@ def join_hosts(options: Options) -> None:
             index,
             cluster_detection_method="deactivate",
             coordinator_bind_address=options.coordinator,
+            shutdown_timeout_seconds=_SHUTDOWN_SECONDS,
         )
 
 

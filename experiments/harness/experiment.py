@@ -18,7 +18,6 @@ class Run(Generic[ConfigT]):
     setting: str  # the swept values, such as "alpha=2.0 xi=5"; empty without a sweep
     folder: Path  # for its figures and other files
     checkpoints: Path
-    sweep_size: int  # the number of runs of the command, finished ones included
 
     @property
     def name(self) -> str:
@@ -57,7 +56,8 @@ class Experiment(Generic[ConfigT, DataT]):
             in tuples, lists, dicts or dataclasses; their checksum guards the workdir.
         data_flags: The flags that `load` reads. Runs that agree on them share one load.
         run_all: Yields each run as it ends, in any order. See `one_by_one`.
-        check: Raises ValueError if a config does not suit the data, before any run starts.
+        check: Raises ValueError if a config does not suit the data, before any run starts. It
+            may return what the config amounts to, so that a sweep that changes nothing is refused.
         metrics: What is printed, in this order. If empty, every metric is, under its own name.
     """
 

@@ -15,19 +15,18 @@ from typing import NamedTuple
 from absl import flags
 
 SHIPPED = Path(__file__).parents[1] / "flags"
-COMMAND_LINE = "the command line"
 
 
 class Assignment(NamedTuple):
     name: str
     text: str
-    source: str  # a flagfile's path, or COMMAND_LINE
-    where: str  # for messages: the source, with the line
+    files: tuple[Path, ...]  # its flagfile, after those that include it; none on the command line
+    where: str  # for messages
 
 
 def read_command_line(arguments: Sequence[str], registry: flags.FlagValues) -> list[Assignment]:
     """Every assignment in order, with each flagfile's in the place of its `--flagfile`."""
-    return list(_expand(arguments, registry, COMMAND_LINE, ()))
+    return list(_expand(arguments, registry, "the command line", ()))
 
 
 def _expand(
@@ -35,7 +34,7 @@ def _expand(
 ) -> Iterator[Assignment]:
     for name, text in _pairs(words, registry, where):
         if name != "flagfile":
-            yield Assignment(name, text, str(open_files[-1]) if open_files else COMMAND_LINE, where)
+            yield Assignment(name, text, open_files, where)
             continue
         path = _find(text, where, open_files)
         found: list[Assignment] = []

@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import itertools
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -11,8 +13,9 @@ from typing import Any
 import jax
 from tqdm.auto import tqdm
 
+from bnn_jax.bridge.interrupts import on_interrupt
 from experiments.harness import devices, workdir
-from experiments.harness.command import Command, help_text, parse_command
+from experiments.harness.command import Command, Setting, check_effects, help_text, parse_command
 from experiments.harness.experiment import Experiment, Outcome, Run
 from experiments.harness.fingerprint import fingerprint
 from experiments.harness.settings import as_json
@@ -25,7 +28,7 @@ def main(experiment: Experiment, arguments: Sequence[str] | None = None) -> None
     if {"--help", "-h", "--helpfull", "--helpshort"} & set(arguments):
         print(help_text(experiment.config))
         return
-    with short_errors():
+    with short_errors(), on_interrupt(signal.default_int_handler):
         command = parse_command(experiment.config, arguments)
         devices.use_two_cpu_devices()
         devices.join_hosts(command.options)
@@ -41,6 +44,10 @@ def short_errors() -> Iterator[None]:
         yield
     except (ValueError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except (MemoryError, jax.errors.JaxRuntimeError) as error:
+        if not isinstance(error, MemoryError) and "RESOURCE_EXHAUSTED" not in str(error):
+            raise
+        sys.exit("Error: out of memory. Try smaller batches or towers, or fewer --runs_at_once.")
     except KeyboardInterrupt:
         print("\nStopped. Run the same command again to continue.", file=sys.stderr)
         sys.exit(130)
@@ -48,63 +55,63 @@ def short_errors() -> Iterator[None]:
 
 def run_command(experiment: Experiment, command: Command) -> list[Outcome]:
     """Does the runs that the workdir lacks, then writes and prints the summary of them all."""
-    settings, seeds = command.settings, command.options.seeds
-    swept = list(settings[0].swept)
-
-    def data_key(config: Any) -> tuple[Any, ...]:
-        return tuple(getattr(config, name) for name in experiment.data_flags)
-
-    data = {}
-    for setting in settings:
-        if data_key(setting.config) not in data:
-            data[data_key(setting.config)] = experiment.load(setting.config)
-        experiment.check(setting.config, data[data_key(setting.config)])
-    checksums = {key: fingerprint(loaded) for key, loaded in data.items()}
+    settings, swept = command.settings, list(command.settings[0].swept)
+    data = _load(experiment, settings)
     root = command.options.workdir or workdir.default_workdir(
-        experiment.name, settings, list(checksums.values())
+        experiment, settings[0], data[settings[0].name].checksum
     )
-    runs = [
-        Run(
-            setting.config,
-            seed,
-            setting.name,
-            folder,
-            folder / "checkpoints",
-            len(settings) * len(seeds),
-        )
-        for setting in settings
-        for seed in seeds
-        for folder in [workdir.run_folder(root, setting, seed)]
-    ]
+    runs = []
+    for setting, seed in itertools.product(settings, command.options.seeds):
+        folder = workdir.run_folder(root, setting, seed)
+        runs.append(Run(setting.config, seed, setting.name, folder, folder / "checkpoints"))
+    checksums = [data[run.setting].checksum for run in runs]
     leads = jax.process_index() == 0
     with workdir.locked(root) if leads else tempfile.TemporaryDirectory() as scratch:
-        workdir.check_owner(
-            root, experiment.name, runs, swept, [checksums[data_key(run.config)] for run in runs]
-        )
+        workdir.check_owner(root, experiment, runs, swept, checksums)
         outcomes = {run.name: outcome for run in runs if (outcome := workdir.finished_outcome(run))}
         devices.agree(
-            sorted(outcomes),
-            list(checksums.values()),
-            [(run.name, as_json(run.config, "result")) for run in runs],
+            sorted(outcomes), checksums, [(r.name, as_json(r.config, "result")) for r in runs]
         )
         if outcomes:
             print(f"{len(outcomes)} of {len(runs)} runs are already finished in {root}.")
-        pending = [run for run in runs if run.name not in outcomes]
-        if scratch:  # the other hosts do the same work, but only the first one's files are kept
-            pending = [
-                dataclasses.replace(run, folder=Path(scratch, str(i)))
-                for i, run in enumerate(pending)
-            ]
-        for key, loaded in data.items():
-            sharing = [run for run in pending if data_key(run.config) == key]
-            for run in sharing:
-                workdir.claim(run, experiment.name, swept, checksums[key])
-            for run, outcome in experiment.run_all(sharing, loaded) if sharing else ():
-                workdir.save_outcome(run, outcome)
-                outcomes[run.name] = outcome
+        pending: dict[_Data, list[Run]] = {}
+        for index, run in enumerate(runs):
+            if run.name not in outcomes:
+                if (
+                    scratch
+                ):  # every host does the same work, but only the first one's files are kept
+                    run = dataclasses.replace(run, folder=Path(scratch, str(index)))
+                workdir.claim(run, experiment.name, swept, checksums[index])
+                pending.setdefault(data[run.setting], []).append(run)
+        for shared, sharing in pending.items():
+            for run, outcome in experiment.run_all(sharing, shared.content):
+                outcomes[run.name] = workdir.save_outcome(run, outcome)
                 if outcome.diverged:
                     tqdm.write(f"{run.name}: {outcome.diverged}", sys.stderr)
         ordered = [outcomes[run.name] for run in runs]
         if leads:
             print(write_summary(root, experiment, runs, ordered))
     return ordered
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class _Data:
+    content: Any
+    checksum: str
+
+
+def _load(experiment: Experiment, settings: Sequence[Setting]) -> dict[str, _Data]:
+    """Each setting's data, by the setting's name. Every setting is checked against its data."""
+    loaded: dict[tuple, _Data] = {}
+    by_name, effects = {}, []
+    for setting in settings:
+        key = tuple(getattr(setting.config, name) for name in experiment.data_flags)
+        if key not in loaded:
+            content = experiment.load(setting.config)
+            loaded[key] = _Data(content, fingerprint(content))
+        by_name[setting.name] = data = loaded[key]
+        effects.append(
+            (experiment.check(setting.config, data.content) or setting.name, data.checksum)
+        )
+    check_effects(settings, effects)
+    return by_name

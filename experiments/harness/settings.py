@@ -104,7 +104,7 @@ class _TypedParser(flags.ArgumentParser):
         if kind in (int, float) and math.isfinite(float(text)):
             parser = flags.IntegerParser if kind is int else flags.FloatParser
             return parser(*self.bounds).parse(text)  # type: ignore[arg-type]
-        if kind in (str, Path) and text:
+        if text and (kind is str or (kind is Path and "://" not in text)):
             return Path(text).expanduser() if kind is Path else text
         raise ValueError(text)
 
@@ -120,4 +120,9 @@ class _TypedParser(flags.ArgumentParser):
             limits = zip(("at least", "at most"), self.bounds, strict=True)
             words = [f"{word} {bound}" for word, bound in limits if bound is not None]
             return ", ".join(["a whole number" if kind is int else "a number", *words])
-        return {bool: "true or false", str: "text", Path: "a path", types.NoneType: "none"}[kind]
+        return {
+            bool: "true or false",
+            str: "text",
+            Path: "a path on this machine",
+            types.NoneType: "none",
+        }[kind]

@@ -18,19 +18,21 @@ import filelock
 
 from bnn_jax.data.atomic import write_atomically
 from experiments.harness.command import Setting
-from experiments.harness.experiment import Outcome, Run
+from experiments.harness.experiment import Experiment, Outcome, Run
 from experiments.harness.settings import as_json, as_text
 
 FORMAT_VERSION = 1
+_CLAIM_KEYS = ("format_version", "experiment", "swept", "flags", "data")
 _ELSEWHERE = "Give another --workdir, or delete this one."
 
 
-def default_workdir(experiment: str, settings: Sequence[Setting], checksums: Sequence[str]) -> Path:
+def default_workdir(experiment: Experiment, setting: Setting, checksum: str) -> Path:
     """The same for the same settings and data, and another for any others."""
-    swept = sorted(settings[0].swept)
-    fixed = {k: v for k, v in as_json(settings[0].config, "result").items() if k not in swept}
-    digest = hashlib.sha256(json.dumps([fixed, swept, sorted(set(checksums))]).encode()).hexdigest()
-    return Path("runs") / f"{experiment}-{digest[:8]}"
+    swept = sorted(setting.swept)
+    fixed = {k: v for k, v in as_json(setting.config, "result").items() if k not in swept}
+    data = None if set(swept) & set(experiment.data_flags) else checksum
+    digest = hashlib.sha256(json.dumps([fixed, swept, data]).encode()).hexdigest()
+    return Path("runs") / f"{experiment.name}-{digest[:8]}"
 
 
 def run_folder(workdir: Path, setting: Setting, seed: int) -> Path:
@@ -47,21 +49,25 @@ def locked(workdir: Path) -> Iterator[None]:
     try:
         lock = filelock.FileLock(workdir / ".lock").acquire(timeout=0)
     except filelock.Timeout:
-        raise ValueError(f"Another process is using {workdir}. Give another --workdir.") from None
+        raise ValueError(
+            f"Another process is using {workdir}. Wait for it or end it "
+            "(it may be suspended), or give another --workdir."
+        ) from None
     with lock:
         yield
 
 
 def check_owner(
     workdir: Path,
-    experiment: str,
+    experiment: Experiment,
     runs: Sequence[Run],
     swept: Sequence[str],
     checksums: Sequence[str],
 ) -> None:
     """Raises unless all that the workdir holds belongs to this sweep, or to more of it."""
     claims = {
-        path.parent: _read(path) for path in workdir.glob("*/" * len(swept) + "seed_*/run.json")
+        path.parent: _read(path, _CLAIM_KEYS)
+        for path in workdir.glob("*/" * len(swept) + "seed_*/run.json")
     }
     strangers = [path for path in workdir.glob("**/seed_*/run.json") if path.parent not in claims]
     strangers += [] if claims else workdir.glob("summary*")
@@ -72,11 +78,17 @@ def check_owner(
         raise ValueError(f"{workdir} holds other results ({strangers[0]}). {_ELSEWHERE}")
     config = runs[0].config
     defaults, wanted = as_json(type(config)(), "result"), as_json(config, "result")
-    checksum_of = {run.folder: checksum for run, checksum in zip(runs, checksums, strict=True)}
+
+    def which_data(flags: dict[str, Any]) -> str:
+        return json.dumps([flags[name] for name in swept if name in experiment.data_flags])
+
+    checksum_of = {
+        which_data(as_json(run.config)): c for run, c in zip(runs, checksums, strict=True)
+    }
     for folder, claim in claims.items():
         if claim["format_version"] > FORMAT_VERSION:
             raise ValueError(f"{folder} was written by a newer bnn_jax. Upgrade to use it.")
-        if (claim["experiment"], sorted(claim["swept"])) != (experiment, sorted(swept)):
+        if (claim["experiment"], sorted(claim["swept"])) != (experiment.name, sorted(swept)):
             raise ValueError(
                 f"{workdir} holds another experiment or sweep ({folder}). {_ELSEWHERE}"
             )
@@ -89,14 +101,13 @@ def check_owner(
         ]
         if changes:
             raise ValueError(f"{workdir} holds runs with {'; '.join(changes)}. {_ELSEWHERE}")
-        if claim["data"] not in ([checksum_of[folder]] if folder in checksum_of else checksums):
+        if claim["data"] != checksum_of.get(which_data(stored), claim["data"]):
             raise ValueError(f"{workdir} holds runs on other data ({folder}). {_ELSEWHERE}")
 
 
 def claim(run: Run, experiment: str, swept: Sequence[str], checksum: str) -> None:
-    """Marks the run's folder as this run's, and as unfinished."""
+    """Marks the run's folder as this run's."""
     run.folder.mkdir(parents=True, exist_ok=True)
-    (run.folder / "metrics.json").unlink(missing_ok=True)
     flags = as_json(run.config)
     record = {"experiment": experiment, "seed": run.seed, "swept": list(swept), "flags": flags}
     write_json(
@@ -109,27 +120,41 @@ def claim(run: Run, experiment: str, swept: Sequence[str], checksum: str) -> Non
     write_atomically(run.folder / "flags.cfg", "".join(lines).encode())
 
 
-def save_outcome(run: Run, outcome: Outcome) -> None:
+def save_outcome(run: Run, outcome: Outcome) -> Outcome:
+    """Returns what is stored: a run that came back only for more files keeps its first outcome."""
+    stored, written = _stored_outcome(run)
     metrics = {name: float(value) for name, value in outcome.metrics.items()}
-    write_json(run.folder / "metrics.json", dataclasses.asdict(outcome) | {"metrics": metrics})
+    kept = stored or dataclasses.replace(outcome, metrics=metrics)
+    outputs = sorted(written | _outputs(run))
+    write_json(run.folder / "metrics.json", dataclasses.asdict(kept) | {"outputs": outputs})
+    return kept
 
 
 def finished_outcome(run: Run) -> Outcome | None:
     """The outcome of a run that has ended and has written every file that is now asked for."""
-    if not (run.folder / "metrics.json").exists():
-        return None
-    stored = _read(run.folder / "run.json")["flags"]
-    if any(asked and not stored.get(name) for name, asked in as_json(run.config, "output").items()):
-        return None
-    return Outcome(**_read(run.folder / "metrics.json"))
+    stored, written = _stored_outcome(run)
+    return stored if _outputs(run) <= written else None
 
 
 def write_json(path: Path, content: Any) -> None:
     write_atomically(path, (json.dumps(content, indent=2) + "\n").encode())
 
 
-def _read(path: Path) -> Any:
+def _outputs(run: Run) -> set[str]:
+    return {name for name, asked in as_json(run.config, "output").items() if asked}
+
+
+def _stored_outcome(run: Run) -> tuple[Outcome | None, set[str]]:
+    if not (run.folder / "metrics.json").exists():
+        return None, set()
+    fields = [field.name for field in dataclasses.fields(Outcome)]
+    stored = _read(run.folder / "metrics.json", [*fields, "outputs"])
+    return Outcome(*(stored[name] for name in fields)), set(stored["outputs"])
+
+
+def _read(path: Path, keys: Sequence[str]) -> dict[str, Any]:
     try:
-        return json.loads(path.read_bytes())
-    except ValueError:
+        content = json.loads(path.read_bytes())
+        return {key: content[key] for key in keys}
+    except (ValueError, KeyError, TypeError):
         raise ValueError(f"{path} is damaged. Delete {path.parent} to repeat that run.") from None

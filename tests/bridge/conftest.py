@@ -6,6 +6,13 @@ from bnn_jax.bridge.problem import make_problem
 from bnn_jax.bridge.towers import ConvTower
 
 
+@pytest.fixture(autouse=True)
+def exact_products():
+    """Accelerators round float32 products by default, more than these tests allow."""
+    with jax.default_matmul_precision("highest"):
+        yield
+
+
 @pytest.fixture(scope="session")
 def towers():
     return (ConvTower(6, (3, 3)),) * 2

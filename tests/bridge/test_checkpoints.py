@@ -13,6 +13,7 @@ from bnn_jax.bridge.record import Record
 
 # When one read fails, orbax leaves the others to call back into its closed event loop.
 pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+OWNER = {"key": [0, 0]}
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +37,7 @@ def later(record, step):
 
 def test_a_checkpoint_of_format_1_opens_whole(record, assert_states_close):
     blank = jax.tree.map(np.zeros_like, record.state)
-    restored = checkpoints.restore(Path(__file__).parent / "checkpoints_format_1", blank)
+    restored = checkpoints.restore(Path(__file__).parent / "checkpoints_format_1", blank, OWNER)
     assert_states_close(restored.state, record.state, 0)
     assert (restored.losses.tolist(), restored.validation) == (
         record.losses.tolist(),
@@ -49,7 +50,7 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(
     record, tmp_path, damage, assert_states_close
 ):
     for step in (2, 3, 4):
-        checkpoints.save(tmp_path, later(record, step))
+        checkpoints.save(tmp_path, later(record, step), OWNER)
     assert checkpoints.saved_steps(tmp_path) == [3, 4]
     largest = max(
         (p for p in (tmp_path / "4").rglob("d/*") if p.is_file()), key=lambda p: p.stat().st_size
@@ -60,18 +61,18 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(
         largest.unlink()
     else:
         largest.write_bytes(content if damage == "flip" else content[:100])
-    restored = checkpoints.restore(tmp_path, record.state)
+    restored = checkpoints.restore(tmp_path, record.state, OWNER)
     assert restored.step == 3
     assert_states_close(restored.state, record.state, 0)
     shutil.rmtree(tmp_path / "3")
     with pytest.raises(ValueError, match=r"No checkpoint .* can be read"):
-        checkpoints.restore(tmp_path, record.state)
+        checkpoints.restore(tmp_path, record.state, OWNER)
 
 
 def test_a_newer_format_and_other_towers_are_refused(record, tmp_path, monkeypatch):
-    checkpoints.save(tmp_path, record)
+    checkpoints.save(tmp_path, record, OWNER)
     with pytest.raises(ValueError, match="other towers"):
-        checkpoints.restore(tmp_path, jax.tree.map(lambda leaf: leaf[None], record.state))
+        checkpoints.restore(tmp_path, jax.tree.map(lambda leaf: leaf[None], record.state), OWNER)
     monkeypatch.setattr(checkpoints, "FORMAT_VERSION", 0)
     with pytest.raises(ValueError, match="newer bnn_jax"):
-        checkpoints.restore(tmp_path, record.state)
+        checkpoints.restore(tmp_path, record.state, OWNER)

@@ -54,14 +54,12 @@ def test_convolution_equals_flax(kernel, strides, padding, channels, spare):
     variables = {"params": {"kernel": normal(1, *kernel, *channels)}}
     ours = BatchLastConv(channels[1], kernel, strides, padding)
     flax = nn.Conv(channels[1], kernel, strides, padding, use_bias=False)
-    with jax.default_matmul_precision("highest"):
-        assert_same_values_and_gradients(batch_last(ours.apply), flax.apply, variables, x)
+    assert_same_values_and_gradients(batch_last(ours.apply), flax.apply, variables, x)
 
 
 def test_the_accelerators_convolution_equals_scipy():
     x, kernel = normal(0, 2, 7, 5, 3), normal(1, 3, 3, 2, 1)
-    with jax.default_matmul_precision("highest"):
-        got = conv_by_xla(x, kernel, (1, 1), [(0, 0), (0, 0)])
+    got = conv_by_xla(x, kernel, (1, 1), [(0, 0), (0, 0)])
     expected = scipy.signal.correlate(x, kernel.transpose(2, 0, 1, 3), "valid")
     np.testing.assert_allclose(got, expected, atol=1e-5)
 

@@ -13,14 +13,13 @@ from bnn_jax.bridge import sharding
 from bnn_jax.bridge.batches import draw_epoch, epoch_shape
 from bnn_jax.bridge.config import TrainConfig
 from bnn_jax.bridge.jobs import Job
-from bnn_jax.bridge.loop import first_state, iterate
 from bnn_jax.bridge.objectives import BridgeLoss
-from bnn_jax.bridge.placement import choose_placement
+from bnn_jax.bridge.state import initial_tower_state
 from bnn_jax.bridge.stretch import Run, Span
 from bnn_jax.bridge.training import train, train_jobs
 
 KEY = jax.random.key(0)
-CONFIG = TrainConfig(epochs=2, batch_size=16, negatives="batch")
+CONFIG = TrainConfig(epochs=2, batch_size=16, xi=2)
 two_devices = pytest.mark.skipif(jax.device_count() < 2, reason="needs two devices")
 
 
@@ -33,15 +32,17 @@ def test_a_tower_on_each_device_equals_one_device(towers, problem, assert_states
     assert_states_close(split.state, alone.state, 1e-4)
 
 
-def test_runs_under_vmap_equal_each_run_alone(towers, problem, assert_states_close):
-    keys = [jax.random.key(seed) for seed in (0, 1, 0)]
+@pytest.mark.parametrize("parallel", ["runs", "data"])
+def test_runs_under_vmap_equal_each_run_alone(towers, problem, assert_states_close, parallel):
     configs = [CONFIG, CONFIG, dataclasses.replace(CONFIG, objective=BridgeLoss(0.5), xi=5)]
-    states = [first_state(key, towers, CONFIG, problem) for key in keys]
-    placement = choose_placement("none", towers, CONFIG, problem)
-    *_, together = iterate(keys, towers, configs, problem, states, placement)
-    for index, (key, config) in enumerate(zip(keys, configs, strict=True)):
-        alone = train(key, towers, config, problem, "none")
-        assert_states_close(sharding.take(together.states, index), alone.state, 1e-4)
+    jobs = [
+        Job(jax.random.key(seed), towers, c) for seed, c in zip((0, 1, 0), configs, strict=True)
+    ]
+    for job, together in zip(
+        jobs, train_jobs(jobs, problem, parallel, runs_at_once=3), strict=True
+    ):
+        alone = train(job.key, towers, job.config, problem, "none")
+        assert_states_close(together.record.state, alone.state, 1e-4)
 
 
 @two_devices
@@ -52,9 +53,7 @@ def test_a_diverged_run_does_not_harm_its_neighbour(towers, problem, assert_stat
     ]
     diverged, healthy = train_jobs(jobs, problem, "runs")
     assert "diverged" in str(diverged.error)
-    assert_states_close(
-        healthy.record.state, train(KEY, towers, CONFIG, problem, "none").state, 1e-4
-    )
+    assert_states_close(healthy.record.state, train(KEY, towers, CONFIG, problem, "none").state, 0)
 
 
 @pytest.mark.parametrize("platform", ["tpu", "cuda"])
@@ -69,9 +68,8 @@ def test_training_lowers_for_eight_accelerators(towers, problem, platform, stret
 
     def one_run():
         epoch = draw_epoch(KEY, problem.links, epoch_shape(CONFIG, problem.links))
-        return Run(jax.random.key_data(KEY), CONFIG, epoch), first_state(
-            KEY, towers, CONFIG, problem
-        )
+        state = tuple(initial_tower_state(KEY, tower, CONFIG, (6, 5, 1)) for tower in towers)
+        return Run(jax.random.key_data(KEY), CONFIG, epoch), state
 
     def on_every_device(leaf, leading=()):
         return jax.ShapeDtypeStruct(
@@ -90,4 +88,7 @@ def test_training_lowers_for_eight_accelerators(towers, problem, platform, stret
     assert "stablehlo.convolution" in text
     assert not re.search(r"[<x]f64>|callback|infeed|outfeed", text)
     assert ("xbf16>" in text) == (dtype == jnp.bfloat16)
+    assert set(re.findall(r"stablehlo\.r?sqrt .*[<x](\w?f\d+)>", text)) == {
+        "f32"
+    }  # distances, statistics
     assert all(value.dtype != jnp.bfloat16 for value in exported.out_avals)

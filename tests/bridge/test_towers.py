@@ -43,9 +43,8 @@ def paper_tower_in_plain_flax(variables, x):
 def test_the_convolutional_tower_is_the_papers(row_shape):
     tower, x = ConvTower(output_norm=False), rows(7, *row_shape)
     variables = initialised(tower, row_shape)
-    with jax.default_matmul_precision("highest"):
-        apply = jax.jit(functools.partial(tower.apply, train=True, mutable=["batch_stats"]))
-        got, expected = apply(variables, x)[0], jax.jit(paper_tower_in_plain_flax)(variables, x)
+    apply = jax.jit(functools.partial(tower.apply, train=True, mutable=["batch_stats"]))
+    got, expected = apply(variables, x)[0], jax.jit(paper_tower_in_plain_flax)(variables, x)
     np.testing.assert_allclose(got, expected, atol=2e-5)
 
 

@@ -6,6 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
+import scipy.sparse
 
 from bnn_jax.bridge import loop
 from bnn_jax.bridge.batches import draw_epoch, epoch_shape, negative_weights
@@ -89,7 +90,7 @@ def test_a_seed_decides_the_result(towers, problem, assert_states_close):
 
 
 def test_seeds_and_numeric_settings_share_one_compilation(towers, problem, compilations):
-    base = dataclasses.replace(CONFIG, negatives="batch", batch_size=15)
+    base = dataclasses.replace(CONFIG, xi=2, batch_size=15)
     changes = [
         {"objective": BridgeLoss(1)},
         {"learning_rate": 0.003},
@@ -107,11 +108,11 @@ def test_seeds_and_numeric_settings_share_one_compilation(towers, problem, compi
     assert compilations == []
 
 
-@pytest.mark.parametrize("negatives", ["all", "batch", "fresh"])
-def test_same_label_positives_share_a_label_and_negatives_never_do(negatives):
+@pytest.mark.parametrize(("negatives", "xi"), [("batch", None), ("batch", 3), ("fresh", 3)])
+def test_same_label_positives_share_a_label_and_negatives_never_do(negatives, xi):
     left_labels, right_labels = np.arange(67) % 3, np.arange(41) % 4
     links = same_label(left_labels, right_labels)
-    config = dataclasses.replace(CONFIG, negatives=negatives, xi=3)
+    config = dataclasses.replace(CONFIG, negatives=negatives, xi=xi)
     batch = take(draw_epoch(KEY, links, epoch_shape(config, links)), 1)
     weights = jax.jit(negative_weights)(KEY, config, links, batch)
     same = left_labels[batch.rows[0]][:, None] == right_labels[batch.rows[1]]
@@ -121,9 +122,7 @@ def test_same_label_positives_share_a_label_and_negatives_never_do(negatives):
         assert not same.diagonal()[16:].any()
     else:
         assert not weights.within[same].any()
-        np.testing.assert_array_equal(
-            weights.within.sum(1), 3 if negatives == "batch" else (~same).sum(1)
-        )
+        np.testing.assert_array_equal(weights.within.sum(1), xi or (~same).sum(1))
 
 
 @pytest.mark.parametrize("rate", [1e3, 1e30])
@@ -171,9 +170,10 @@ def test_an_impossible_setting_is_named_before_compilation(towers, problem, chan
 @pytest.mark.parametrize(
     ("views", "message"),
     [
-        ([np.ones((5, 2)), np.ones((4, 2))], "5 and 4 rows"),
-        ([np.ones((3, 2)), [[1, 2], [3, np.nan], [5, 6]]], "View 1 has a NaN .* row 1"),
+        ([np.eye(5), np.eye(4)], "5 rows and view 1 has 4"),
+        ([np.eye(3), [[1, 2], [3, np.nan], [5, 6]]], "View 1 has a NaN .* row 1"),
         ([np.ones(5), np.ones((5, 2))], "View 0 has shape"),
+        ([np.eye(5), np.ones((5, 2))], "Every row of view 1 is the same"),
         ([np.ones((5, 2))] * 3, "two views, not 3"),
     ],
 )
@@ -206,3 +206,38 @@ def test_batches_that_happen_to_hold_equal_rows_are_no_collapse():
         KEY, towers, TrainConfig(epochs=40, batch_size=2), make_problem([two_values] * 2)
     )
     assert record.step == 80
+
+
+def test_links_may_be_a_matrix_and_towers_a_list(towers, problem):
+    links = scipy.sparse.eye_array(67) + 3 * scipy.sparse.eye_array(67, k=1)
+    record = train(
+        KEY,
+        list(towers),
+        dataclasses.replace(CONFIG, epochs=20),
+        make_problem(problem.views, links),
+    )
+    assert record.losses[-8:].mean() < record.losses[:8].mean()
+
+
+def test_a_problem_that_cannot_be_learned_is_refused(towers, problem):
+    with pytest.raises(ValueError, match="no negatives"):
+        make_problem(problem.views, same_label([0] * 67, [0] * 67))
+    with pytest.raises(ValueError, match="vectors of one size"):
+        train(KEY, [towers[0], towers[1].clone(n_outputs=2)], CONFIG, problem)
+
+
+def test_a_job_does_not_continue_another_jobs_checkpoint(towers, problem, tmp_path):
+    folder = tmp_path / "runs [old]"
+    job = Job(KEY, towers, CONFIG, checkpoints=folder)
+    assert [next(train_jobs([job], problem)).resumed_from_step for _ in range(2)] == [0, 12]
+    for name, other, data in [
+        ("key", dataclasses.replace(job, key=jax.random.key(1)), problem),
+        (
+            "objective",
+            dataclasses.replace(job, config=CONFIG.replace(objective=BridgeLoss(1))),
+            problem,
+        ),
+        ("data", job, make_problem(problem.views[::-1])),
+    ]:
+        with pytest.raises(ValueError, match=f"another {name}"):
+            next(train_jobs([other], data))

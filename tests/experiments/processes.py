@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -24,6 +25,8 @@ class TinyExperiment:
         }
 
     def start(self, workdir, *flags, **environment):
+        # Tests that run in the background would hand down an ignored Ctrl-C.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         return subprocess.Popen(
             [
                 sys.executable,

@@ -1,18 +1,20 @@
 """Eight simulated devices and two loopback processes, against one device."""
 
+import contextlib
+import signal
 import socket
 
 import numpy as np
 import pytest
 
 from bnn_jax.bridge.checkpoints import saved_steps
-from tests.experiments.processes import TinyExperiment, finish, results
+from tests.experiments.processes import TinyExperiment, finish, results, wait_for
 
 
 @pytest.fixture(scope="module")
 def tiny(tmp_path_factory, idx_files):
     """Neither 19 rows a batch nor 3 runs can be dealt out evenly."""
-    flags = ["--filters=3", "--batch_size=19", "--xi=2", "--epochs=2", "--sweep=alpha=1,1.5,2"]
+    flags = ["--filters=3", "--batch_size=19", "--xi=2", "--epochs=4", "--sweep=alpha=1,1.5,2"]
     return TinyExperiment(tmp_path_factory.mktemp("data"), idx_files, *flags)
 
 
@@ -36,30 +38,29 @@ def test_eight_devices(tiny, tmp_path, parallel, assert_equals_one_device):
     assert_equals_one_device(tmp_path)
 
 
-def test_two_hosts_train_and_resume(tiny, tmp_path, assert_equals_one_device):
-    def run_on_two_hosts():
-        with socket.socket() as free:
-            free.bind(("127.0.0.1", 0))
-            flags = [f"--coordinator=127.0.0.1:{free.getsockname()[1]}", "--num_processes=2"]
-        hosts = [
-            tiny.start(tmp_path, *flags, f"--process_id={index}", "--checkpoint_every=4")
-            for index in (0, 1)
-        ]
-        try:
-            for host in hosts:
-                finish(host)
-        finally:
-            for host in hosts:
-                host.kill()
+@contextlib.contextmanager
+def two_hosts(tiny, workdir, *flags):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        cluster = [f"--coordinator=127.0.0.1:{free.getsockname()[1]}", "--num_processes=2"]
+    hosts = [tiny.start(workdir, *cluster, f"--process_id={index}", *flags) for index in (0, 1)]
+    try:
+        yield hosts
+    finally:
+        for host in hosts:
+            host.kill()
 
-    run_on_two_hosts()
+
+def test_two_hosts_stop_together_and_resume(tiny, tmp_path, assert_equals_one_device):
+    with two_hosts(tiny, tmp_path, "--checkpoint_every=1") as hosts:
+        wait_for(hosts[0], tmp_path, "*/seed_0/checkpoints/1")
+        hosts[1].send_signal(signal.SIGTERM)
+        for host in hosts:
+            finish(host, status=130)
+    last_saved = saved_steps(tmp_path / "alpha=1.0/seed_0/checkpoints")[-1]
+    with two_hosts(tiny, tmp_path) as hosts:
+        for host in hosts:
+            finish(host)
     assert '"hosts": 2' in (tmp_path / "summary.json").read_text()
-    assert_equals_one_device(tmp_path)
-
-    unfinished = tmp_path / "alpha=1.5/seed_0"
-    assert saved_steps(unfinished / "checkpoints") == [4, 6]
-    (unfinished / "metrics.json").unlink()
-    (unfinished / "checkpoints/6").rename(tmp_path / "removed")
-    run_on_two_hosts()
-    assert [run["resumed_from_step"] for run in results(tmp_path)] == [0, 4, 0]
+    assert [run["resumed_from_step"] for run in results(tmp_path)] == [last_saved, 0, 0]
     assert_equals_one_device(tmp_path)

@@ -108,6 +108,11 @@ def test_later_flags_override_and_earlier_ones_are_not_lost(parse_file):
         parse("--alpha=1", "--sweep=alpha=1,2")
 
 
+def test_a_flagfile_does_not_lose_its_lines_to_one_that_it_includes(parse_file):
+    with pytest.raises(ValueError, match=r"my.cfg, line 1: --alpha would be overridden"):
+        parse_file("--alpha=1\n--flagfile=mnist_paper.cfg")
+
+
 def test_a_nested_flagfile_is_found_beside_its_parent(parse_file, tmp_path):
     (tmp_path / "base.cfg").write_text("--alpha=1\n--epochs=2")
     assert parse_file("--flagfile=base.cfg\n--alpha=1.5").settings[0].config == Config(
@@ -127,7 +132,9 @@ def test_sweeps_make_a_grid():
     [
         (["--sweep=alpha=1,-1"], "alpha must be above 0"),
         (["--epochs=0"], "epochs must be at least 1"),
-        (["--negatives=fresh"], "does not go with --xi=all"),
+        (["--negatives=fresh"], "xi must be at least 1"),
+        (["--seeds=0", "--seeds=1"], "already set"),
+        (["--workdir=gs://bucket/runs"], "on this machine"),
         (["--seeds=1,1"], "repeats a seed"),
         (
             [

@@ -16,7 +16,7 @@ from experiments.harness.workdir import locked
 @dataclasses.dataclass(frozen=True)
 class Config:
     slope: float = flag(1.0, "Negative ones diverge on seed 1.")
-    name: str = flag("plain", "Unused.")
+    name: str = flag("plain", "Of the data.")
     source: Path | None = flag(None, "The data.", role="means")
     save: bool = flag(False, "One more file.", role="output")
 
@@ -34,15 +34,17 @@ def sweep(tmp_path):
 
         def run_one(run, _data):
             done.append(run.name)
+            if run.config.save and run.seed == 9:
+                raise OSError("No space left")
             if run.config.slope < 0 and run.seed == 1:
                 return Outcome({}, diverged="It blew up.")
             return Outcome({"score": score(run.config.slope, run.seed)})
 
         def load(config):
-            return config.source and np.loadtxt(config.source)
+            return config.name, config.source and np.loadtxt(config.source)
 
         main(
-            Experiment("toy", Config, load, one_by_one(run_one)),
+            Experiment("toy", Config, load, one_by_one(run_one), ("name",)),
             [f"--workdir={tmp_path / 'out'}", *arguments],
         )
         return done
@@ -147,3 +149,23 @@ def test_a_workdir_in_use_is_refused(sweep, tmp_path):
 def test_a_command_whose_every_run_diverged_fails(sweep):
     with pytest.raises(SystemExit, match="diverged"):
         sweep("--slope=-1", "--seeds=1")
+
+
+def test_more_values_of_a_flag_that_selects_data(sweep):
+    sweep("--sweep=name=a,b")
+    assert sweep("--sweep=name=c,a") == ["name=c seed 0"]
+
+
+def test_a_failure_to_write_more_files_keeps_the_result(sweep):
+    sweep("--seeds=9")
+    with pytest.raises(SystemExit, match="No space"):
+        sweep("--seeds=9", "--save")
+    assert sweep("--seeds=9") == []
+
+
+@pytest.mark.parametrize("name", ["metrics.json", "run.json"])
+def test_a_damaged_record_is_named(sweep, tmp_path, name):
+    sweep()
+    (tmp_path / "out/seed_0" / name).write_text("{}")
+    with pytest.raises(SystemExit, match=f"{name} is damaged"):
+        sweep()

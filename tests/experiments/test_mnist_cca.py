@@ -106,6 +106,10 @@ def test_test_images_influence_no_choice(idx_files, tmp_path):
     [
         (["--sweep=padding=same,valid"], "too small"),
         (["--data_dir=nowhere"], "not a folder"),
+        (
+            ["--tower=dense", "--sweep=filters=4,8", "--sweep=alpha=1,2"],
+            "--filters all give the same",
+        ),
         (["--dataset=cifar"], "tfds:NAME"),
         (["--train_size=5000"], "only 1295"),
         (["--parallel=towers", "--updates=alternating"], "joint updates"),
@@ -128,3 +132,16 @@ def test_the_other_measures_give_49_for_nothing(demo, tmp_path):
     assert shown["one_feature_copied_per_dimension"] == pytest.approx(50 / 1.01, abs=0.05)
     assert shown["one_feature_copied_held_out"] == pytest.approx(1 / 1.01, abs=0.01)
     assert shown["saved_embeddings_held_out"] == pytest.approx(metrics["total_correlation"])
+
+
+def test_a_run_that_collapsed_is_left_out_of_the_means(tmp_path):
+    tiny = [
+        "--tower=dense",
+        "--hidden_units=8",
+        "--n_components=4",
+        "--output_norm=false",
+        "--epochs=2",
+    ]
+    main(mnist_cca.EXPERIMENT, [*tiny, "--sweep=learning_rate=0.01,20", f"--workdir={tmp_path}"])
+    healthy, collapsed = json.loads((tmp_path / "summary.json").read_text())["aggregates"]
+    assert (healthy["n_diverged"], collapsed["n_diverged"], collapsed["metrics"]) == (0, 1, {})

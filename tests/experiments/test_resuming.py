@@ -1,5 +1,6 @@
 """Real processes, stopped in the ways that real ones are."""
 
+import os
 import resource
 import signal
 
@@ -31,12 +32,22 @@ def assert_equals_unbroken(tiny, tmp_path_factory):
     return check
 
 
+def freeze_while_saving(process, checkpoints):
+    while True:
+        wait_for(process, checkpoints, "partial")
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        if (checkpoints / "partial").exists():
+            return
+        process.send_signal(signal.SIGCONT)
+
+
 def test_killed_in_the_middle_of_saves(tiny, tmp_path, assert_equals_unbroken):
     for seed in (0, 1):
         checkpoints = tmp_path / f"seed_{seed}" / "checkpoints"
         process = tiny.start(tmp_path, "--checkpoint_every=2")
         wait_for(process, checkpoints, "1?")
-        wait_for(process, checkpoints, "*tmp*")
+        freeze_while_saving(process, checkpoints)
         process.kill()
         process.communicate()
     finished_at = (tmp_path / "seed_0/metrics.json").stat().st_mtime_ns
