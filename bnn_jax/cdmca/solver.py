@@ -86,9 +86,10 @@ def _standardise(
     shifted = x - low  # exact for a large offset, where subtracting a rounded mean is not
     offset = shares @ shifted
     centred = shifted - offset
-    gain = divide_or_zero(1.0, high - low)
+    varies = high - low > 8 * jnp.finfo(x.dtype).eps * jnp.abs(high)  # by more than rounding
+    gain = divide_or_zero(1.0, jnp.where(varies, high - low, 0))
     if scale == "std":
         gain = divide_or_zero(gain, jnp.sqrt(shares @ (centred * gain) ** 2))
     elif scale is None:
-        gain = jnp.where(unit_free, gain, 1)  # where units cannot matter, keep the precision
+        gain = jnp.where(unit_free, gain, varies)  # where units cannot matter, keep the precision
     return low + offset, gain, centred * gain

@@ -26,6 +26,13 @@ CASES = [
     _step("bridge_step_colour", row_shape=(32, 16, 3), batch_size=50),
     _step("bridge_step_signal", row_shape=(273, 1), batch_size=100),
     Case(
+        "bridge_runs_in_turn",
+        Side("bnn_jax", "bridge_ours:steps"),
+        (Side("bnn_jax, four runs under vmap", "bridge_ours:steps", {"n_runs": 4}),),
+        repeats=3,
+        data=("mnist",),
+    ),
+    Case(
         "bridge_time_to_accuracy",
         Side("bnn_jax", "bridge_ours:reach_accuracy"),
         (Side("Algorithm 1 in PyTorch", "bridge_torch:reach_accuracy"),),

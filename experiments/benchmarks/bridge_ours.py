@@ -32,19 +32,20 @@ _CONFIG = TrainConfig(
     batch_size=task.BATCH_SIZE,
 )
 # The shortest schedule that reached the target on validation rows with every seed tried.
-_EPOCHS_TO_TARGET = 2
+_SPRINT = dataclasses.replace(_CONFIG, epochs=2, learning_rate=0.01, weight_decay=0.3)
 
 
 def steps(
-    two_devices: bool, row_shape: tuple[int, ...] | None = None, batch_size: int = task.BATCH_SIZE
+    two_devices: bool = True,
+    row_shape: tuple[int, ...] | None = None,
+    batch_size: int = task.BATCH_SIZE,
+    n_runs: int = 1,
 ) -> Work:
-    """One epoch of the real loop a call, shuffling and batching included."""
+    """One epoch of the real loop a call, shuffling included; several runs go under `vmap`."""
     if two_devices:
         use_two_cpu_devices()
     problem = make_problem(task.step_views(row_shape, batch_size))
-    config = dataclasses.replace(
-        _CONFIG, batch_size=batch_size, epochs=1, schedule="constant", learning_rate=task.STEP_RATE
-    )
+    config = dataclasses.replace(_CONFIG, batch_size=batch_size, epochs=1, schedule="constant")
     placement = choose_placement("auto", _TOWERS, config, problem)
     placed = placement.put(problem)
     states: list[State] = []
@@ -52,11 +53,13 @@ def steps(
     def call() -> float:
         key = jax.random.key(len(states))
         state = states[-1] if states else first_state(key, _TOWERS, config, problem)
-        *_, last = iterate([key], _TOWERS, [config], placed, [state], placement)
+        *_, last = iterate(
+            [key] * n_runs, _TOWERS, [config] * n_runs, placed, [state] * n_runs, placement
+        )
         states.append(take(last.states, 0))
         return float(last.infos.loss.mean())
 
-    return Work(call, lambda loss: {"loss": loss}, task.STEPS_PER_CALL)
+    return Work(call, lambda loss: {"loss": loss}, task.STEPS_PER_CALL * n_runs)
 
 
 def reach_accuracy() -> Work:
@@ -69,8 +72,8 @@ def reach_accuracy() -> Work:
         return task.accuracy([embed(tower, own.variables, view) for tower, own, view in parts])
 
     def call() -> tuple[Record, dict[str, float]]:
-        for epochs in (_EPOCHS_TO_TARGET * n for n in (1, 2, 4)):  # a miss costs another run
-            config = dataclasses.replace(_CONFIG, epochs=epochs)
+        for epochs in (_SPRINT.epochs * n for n in (1, 2, 4)):  # a miss costs another run
+            config = dataclasses.replace(_SPRINT, epochs=epochs)
             record = train(jax.random.key(0), _TOWERS, config, make_problem(data.fit))
             if (reached := accuracy(record, data.validation)) >= task.TARGET_ACCURACY:
                 return record, {"epochs": epochs, "validation_accuracy": reached}

@@ -14,7 +14,6 @@ from experiments.benchmarks.case import data_folder
 
 TARGET_ACCURACY = 0.9563
 STEPS_PER_CALL = 128
-STEP_RATE = 2e-3  # timed steps have no warm-up, so they take a rate that needs none
 SWEEP_SEEDS, SWEEP_EPOCHS = range(8), 4
 _FLAGFILE = (Path(__file__).parents[1] / "flags" / "mnist_paper.cfg").read_text(encoding="utf-8")
 PAPER = {name: float(value) for name, value in re.findall(r"^--(\w+)=([\d.]+)$", _FLAGFILE, re.M)}

@@ -24,7 +24,7 @@ def steps(
     torch.manual_seed(0)
     views = [network.as_tensor(view) for view in task.step_views(row_shape, batch_size)]
     towers = network.make_towers(views, channels_last)
-    optimizer = network.make_optimizer(towers, task.STEP_RATE)
+    optimizer = network.make_optimizer(towers)
     loss = torch.compile(network.in_batch_loss, disable=not compiled)
     return Work(
         lambda: network.train_epoch(loss, towers, optimizer, views, batch_size),
@@ -88,7 +88,7 @@ def train_seeds(seeds: list[int]) -> list[float]:
     for seed in seeds:
         torch.manual_seed(seed)
         towers = network.make_towers(views, channels_last=True)
-        optimizer = network.make_optimizer(towers, task.PAPER["learning_rate"])
+        optimizer = network.make_optimizer(towers)
         schedule = torch.optim.lr_scheduler.OneCycleLR(
             optimizer,
             task.PAPER["learning_rate"],

@@ -35,7 +35,8 @@ def make_towers(views: Sequence[torch.Tensor], channels_last: bool) -> nn.Module
     return towers
 
 
-def make_optimizer(towers: nn.ModuleList, rate: float) -> torch.optim.Optimizer:
+def make_optimizer(towers: nn.ModuleList) -> torch.optim.Optimizer:
+    rate = PAPER["learning_rate"]
     return torch.optim.AdamW(
         towers.parameters(), rate, weight_decay=PAPER["weight_decay"], fused=True
     )

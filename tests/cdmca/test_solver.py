@@ -118,3 +118,12 @@ def test_every_product_asks_for_full_precision(platform):
 def test_wrong_shapes_are_named():
     with pytest.raises(ValueError, match=r"need \(31, 23\)"):
         solve(VIEWS[:2], {(0, 1): Paired(31)}, 2)
+
+
+def test_a_column_of_totals_that_varies_only_by_rounding_gets_no_weight():
+    x, y = np.random.default_rng(0).random((2, 50, 7), np.float32)
+    totals = (x / x.sum(axis=1, keepdims=True)).sum(axis=1, keepdims=True)
+    assert np.ptp(totals) > 0
+    solution = paired(np.hstack([x, totals]), y, 2)
+    assert not solution.weights[0][-1].any()
+    np.testing.assert_allclose(solution.correlations, paired(x, y, 2).correlations, atol=1e-5)
