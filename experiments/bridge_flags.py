@@ -10,9 +10,9 @@ from bnn_jax.bridge.batches import epoch_shape
 from bnn_jax.bridge.config import Negatives, Optimizer, Schedule, TrainConfig, Updates
 from bnn_jax.bridge.objectives import BridgeLoss
 from bnn_jax.bridge.placement import Parallel
+from bnn_jax.bridge.problem import LinkGraph
 from bnn_jax.bridge.state import Towers
 from bnn_jax.bridge.towers import ConvTower, DenseTower
-from bnn_jax.links import Links
 from experiments.harness import flag
 
 _TRAIN = TrainConfig()
@@ -72,11 +72,11 @@ class BridgeFlags:
     def __post_init__(self) -> None:
         self._train_config().validate()
 
-    def train_config(self, links: Links) -> TrainConfig:
+    def train_config(self, graph: LinkGraph) -> TrainConfig:
         config = self._train_config()
         if self.epochs != "auto":
             return config
-        enough = math.ceil(_MIN_STEPS / epoch_shape(config, links).steps)
+        enough = math.ceil(_MIN_STEPS / epoch_shape(config, graph).steps)
         return dataclasses.replace(config, epochs=max(config.epochs, min(enough, _MAX_AUTO_EPOCHS)))
 
     def _train_config(self) -> TrainConfig:

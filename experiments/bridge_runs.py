@@ -21,8 +21,8 @@ FlagsT = TypeVar("FlagsT", bound=BridgeFlags)
 
 def check_flags(flags: BridgeFlags, problem: Problem) -> Hashable:
     """Raises what training would, before any run has started. Returns what the flags amount to."""
-    towers, config = _towers(flags, problem), flags.train_config(problem.links)
-    check_towers(towers, problem)
+    towers, config = _towers(flags, problem), flags.train_config(problem.graph)
+    check_towers(towers, config.objective, problem)
     choose_placement(flags.parallel, towers, config, problem)
     return towers, config, flags.gamma
 
@@ -43,7 +43,7 @@ def train_runs(
         job = Job(
             jax.random.key(run.seed),
             towers,
-            run.config.train_config(problem.links),
+            run.config.train_config(problem.graph),
             run.name,
             run.checkpoints,
             functools.partial(validate, run.config, towers),

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from bnn_jax.bridge.embed import embed
-from bnn_jax.bridge.objectives import bridge_loss
+from bnn_jax.bridge.objectives.bridge import bridge_loss
 from bnn_jax.bridge.record import Record, check_outputs
 from bnn_jax.bridge.state import State, Towers
 from bnn_jax.data.image_sources import load_images

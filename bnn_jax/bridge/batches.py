@@ -8,6 +8,7 @@ import jax.numpy as jnp
 
 from bnn_jax.bridge.config import TrainConfig
 from bnn_jax.bridge.objectives import NegativeWeights
+from bnn_jax.bridge.problem import LinkGraph
 from bnn_jax.links import Links
 from bnn_jax.links.negatives import sample_unlinked, sample_unlinked_within
 
@@ -18,36 +19,43 @@ class EpochShape(NamedTuple):
     fresh_per_step: int
 
 
-class Epoch(NamedTuple):
-    """Each step's rows of each view: the positives, then any fresh negatives."""
+class Pairs(NamedTuple):
+    """Each step's rows at the two ends of a block: the positives, then any fresh negatives."""
 
     rows: tuple[jax.Array, ...]  # each (steps, batch_size + fresh_per_step)
     fresh_found: jax.Array  # (steps, fresh_per_step)
 
 
-def epoch_shape(config: TrainConfig, links: Links) -> EpochShape:
+Epoch = dict[tuple[int, int], Pairs]
+
+
+def epoch_shape(config: TrainConfig, graph: LinkGraph) -> EpochShape:
     """Every batch is full: the few rows left over are different ones each epoch."""
-    n_pairs = max(links.shape)
+    n_pairs = max(max(links.shape) for links in graph.values())
     batch_size = min(config.batch_size, n_pairs)
     fresh = (config.xi or 0) * batch_size if config.negatives == "fresh" else 0
     return EpochShape(n_pairs // batch_size, batch_size, fresh)
 
 
 @functools.partial(jax.jit, static_argnames="shape")
-def draw_epoch(key: jax.Array, links: Links, shape: EpochShape) -> Epoch:
-    """Lines 5 and 6 of Algorithm 1."""
+def draw_epoch(key: jax.Array, graph: LinkGraph, shape: EpochShape) -> Epoch:
+    """Lines 5 and 6 of Algorithm 1. Blocks share the key, so paired ones draw the same rows."""
+    return {pair: _draw_pairs(key, links, shape) for pair, links in graph.items()}
+
+
+def _draw_pairs(key: jax.Array, links: Links, shape: EpochShape) -> Pairs:
     positive_key, negative_key = jax.random.split(key)
     positives = links.sample(positive_key, shape.steps * shape.batch_size)
     rows = tuple(side.reshape(shape.steps, -1) for side in positives)
     if not shape.fresh_per_step:
-        return Epoch(rows, jnp.zeros((shape.steps, 0), bool))
+        return Pairs(rows, jnp.zeros((shape.steps, 0), bool))
     negatives = sample_unlinked(negative_key, links, shape.steps * shape.fresh_per_step)
     *fresh, found = (part.reshape(shape.steps, -1) for part in negatives)
-    return Epoch(tuple(jnp.hstack(both) for both in zip(rows, fresh, strict=True)), found)
+    return Pairs(tuple(jnp.hstack(both) for both in zip(rows, fresh, strict=True)), found)
 
 
 def negative_weights(
-    key: jax.Array, config: TrainConfig, links: Links, batch: Epoch
+    key: jax.Array, config: TrainConfig, links: Links, batch: Pairs
 ) -> NegativeWeights:
     """The negatives of one step's slice of an epoch."""
     if config.negatives == "fresh":

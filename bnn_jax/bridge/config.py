@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from flax import struct
 
+from bnn_jax.bridge.augmentation import Augmentation
 from bnn_jax.bridge.objectives import BridgeLoss, Objective
 
 Optimizer = Literal["adam", "sgd"]
@@ -23,6 +24,7 @@ class TrainConfig:
 
     Attributes:
         objective: What is minimised.
+        augmentation: Alters the rows of each batch before they are encoded.
         epochs: An epoch draws as many linked pairs as the larger view has rows.
         learning_rate: The peak rate.
         warmup: The share of the run over which a cosine schedule climbs to its peak.
@@ -37,6 +39,7 @@ class TrainConfig:
     warmup: float = 0.2
     weight_decay: float = 0.3
     xi: int | None = None
+    augmentation: Augmentation | None = None
     batch_size: int = struct.field(pytree_node=False, default=64)
     optimizer: Optimizer = struct.field(pytree_node=False, default="adam")
     schedule: Schedule = struct.field(pytree_node=False, default="cosine")
@@ -67,6 +70,8 @@ class TrainConfig:
             if not holds:
                 raise ValueError(f"{name} must be {rule}, not {getattr(self, name)!r}.")
         self.objective.validate()
+        if self.negatives == "fresh" and not self.objective.takes_fresh_negatives:
+            raise ValueError(f'{type(self.objective).__name__} needs negatives="batch".')
 
 
 def algorithm_1(

@@ -46,12 +46,13 @@ class Tracker:
         state = first_state(job.key, job.towers, job.config, problem)
         key = jax.random.key_data(job.key).tolist()
         self._owner = {"key": key, "data": data_checksum, **dataclasses.asdict(job.config)}
+        self._owner["method"] = type(job.config.objective).__name__
         restored = (
             checkpoints.restore(job.checkpoints, state, self._owner) if job.checkpoints else None
         )
         self.record = restored or Record(state)
         self.resumed_from_step = self._saved_step = self.record.step
-        self._steps_per_epoch = epoch_shape(job.config, problem.links).steps
+        self._steps_per_epoch = epoch_shape(job.config, problem.graph).steps
         self.total_steps = job.config.epochs * self._steps_per_epoch
         self._spreads = np.zeros(0, np.float32)
 

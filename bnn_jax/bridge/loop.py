@@ -56,10 +56,10 @@ def iterate(
     It yields at the end of every epoch, at every multiple of `pause_every`, and in between. The
     next stretch is already running while the caller looks at this one.
     """
-    shape = epoch_shape(configs[0], problem.links)
+    shape = epoch_shape(configs[0], problem.graph)
     total = configs[0].epochs * shape.steps
     streams = [_keys(key) for key in keys]
-    links = jax.device_put(jax.device_get(problem.links))
+    graph = jax.device_put(jax.device_get(problem.graph))
     problem = placement.put(problem)
 
     def launch() -> Iterator[Progress]:
@@ -71,7 +71,7 @@ def iterate(
                         jax.random.key_data(stream.steps),
                         _traced(config),
                         draw_epoch(
-                            jax.random.fold_in(stream.epochs, step // shape.steps), links, shape
+                            jax.random.fold_in(stream.epochs, step // shape.steps), graph, shape
                         ),
                     )
                     for stream, config in zip(streams, configs, strict=True)

@@ -58,7 +58,9 @@ def choose_placement(
     devices = jax.devices()
     on_cpu = devices[0].platform == "cpu"
     can_split_towers = (
-        len(devices) >= len(towers)
+        len(devices) >= len(towers) == 2
+        and set(problem.graph) == {(0, 1)}
+        and not config.objective.decodes
         and len(set(towers)) == 1
         and len({view.shape[1:] for view in problem.views}) == 1
         and config.updates == "joint"
@@ -76,8 +78,8 @@ def choose_placement(
         parallel = "runs" if n_runs >= len(devices) else "data"
     if parallel == "towers" and not can_split_towers:
         raise ValueError(
-            'parallel="towers" needs a device for each tower, equal towers on views of one shape, '
-            'and joint updates. Use "auto".'
+            'parallel="towers" needs two devices, two equal towers without decoders, views of '
+            'one shape, and joint updates. Use "auto".'
         )
     stretch, used = {
         "none": (sharding.split_batches, devices[:1]),

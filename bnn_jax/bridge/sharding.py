@@ -14,7 +14,7 @@ from jax.sharding import PartitionSpec as P
 
 from bnn_jax.bridge.problem import Problem
 from bnn_jax.bridge.state import State, Towers
-from bnn_jax.bridge.step import StepInfo, train_step
+from bnn_jax.bridge.step import Loss, StepInfo, train_step
 from bnn_jax.bridge.stretch import Run, Span, run_stretch
 
 AXIS = "devices"
@@ -70,15 +70,15 @@ def split_towers(
         towers: Towers,
         state: State,
         inputs: Sequence[jax.Array],
-        loss: Callable[[Sequence[jax.Array]], jax.Array],
+        loss: Loss,
         optimizer: optax.GradientTransformation,
         alternating: bool,
     ) -> tuple[State, StepInfo]:
         view = jax.lax.axis_index(AXIS)
 
-        def loss_of_own(outputs: Sequence[jax.Array]) -> jax.Array:
+        def loss_of_own(outputs: Sequence[jax.Array], _decoders: Any) -> jax.Array:
             others = jax.lax.all_gather(jax.lax.stop_gradient(outputs[0]), AXIS)
-            return loss(list(others.at[view].set(outputs[0])))
+            return loss(list(others.at[view].set(outputs[0])), ())
 
         return train_step(
             key, towers[:1], state, [own(inputs)], loss_of_own, optimizer, alternating, view

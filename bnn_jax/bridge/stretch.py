@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
-from bnn_jax.bridge.batches import Epoch, negative_weights
+from bnn_jax.bridge.batch_loss import batch_loss, lay_out
+from bnn_jax.bridge.batches import Epoch
 from bnn_jax.bridge.config import TrainConfig
 from bnn_jax.bridge.optimizers import make_optimizer
-from bnn_jax.bridge.problem import Problem
+from bnn_jax.bridge.problem import Problem, gather
 from bnn_jax.bridge.state import State, Towers
 from bnn_jax.bridge.step import StepInfo, train_step
 
@@ -51,16 +51,20 @@ def run_stretch(
 
     def advance(number: jax.Array, carry: tuple[State, StepInfo]) -> tuple[State, StepInfo]:
         state, infos = carry
-        negative_key, tower_key = jax.random.split(jax.random.fold_in(key, number))
+        negative_key, tower_key, input_key = jax.random.split(jax.random.fold_in(key, number), 3)
+        progress = jnp.float32((number + 0.5) / span.total)
         batch = jax.tree.map(lambda steps: steps[number % len(steps)], run.epoch)
-        negatives = negative_weights(negative_key, config, problem.links, batch)
+        layout = lay_out(problem, batch)
+        inputs = [gather(view, rows) for view, rows in zip(problem.views, layout.rows, strict=True)]
+        if config.augmentation is not None:
+            inputs = config.augmentation(input_key, progress, problem.views, layout.rows)
         state, info = step(
             tower_key,
             towers,
             state,
-            [_gather(view, rows) for view, rows in zip(problem.views, batch.rows, strict=True)],
-            lambda outputs: config.objective(outputs, negatives),
-            make_optimizer(config, jnp.float32((number + 0.5) / span.total)),
+            inputs,
+            batch_loss(negative_key, config, problem, batch, layout, inputs),
+            make_optimizer(config, progress),
             config.updates == "alternating",
         )
         return state, jax.tree.map(
@@ -69,8 +73,3 @@ def run_stretch(
 
     blank = jnp.zeros(MAX_STEPS, jnp.float32)
     return jax.lax.fori_loop(span.start, span.stop, advance, (state, StepInfo(blank, blank)))
-
-
-def _gather(view: jax.Array | np.ndarray, rows: jax.Array) -> jax.Array:
-    # XLA:CPU copies flat rows as vectors, but images with one channel a pixel at a time.
-    return jnp.reshape(view, (len(view), -1))[rows].reshape(len(rows), *view.shape[1:])

@@ -55,12 +55,12 @@ def train_jobs(
     """
     for job in jobs:
         job.config.validate()
-    for towers in {job.towers for job in jobs}:
-        check_towers(towers, problem)
+    for job in {(job.towers, type(job.config.objective)): job for job in jobs}.values():
+        check_towers(job.towers, job.config.objective, problem)
     data = checksum(problem) if any(job.checkpoints for job in jobs) else 0
 
     def program(job: Job) -> Hashable:
-        shape = epoch_shape(job.config, problem.links)
+        shape = epoch_shape(job.config, problem.graph)
         return job.towers, jax.tree.structure(job.config), shape, job.config.epochs
 
     for group in _grouped(jobs, program):

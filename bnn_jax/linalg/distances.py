@@ -1,4 +1,4 @@
-"""The bridge network's distance, in float32 and with a finite gradient at zero."""
+"""Distances between rows, in float32 and with a finite gradient at zero."""
 
 import jax
 import jax.numpy as jnp
@@ -23,3 +23,13 @@ def safe_sqrt(squares: jax.Array) -> jax.Array:
     """The square root, with gradient 0 instead of infinity at 0."""
     zero = squares == 0
     return jnp.where(zero, 0, jnp.sqrt(jnp.where(zero, 1, squares)))
+
+
+def squared_errors(a: jax.Array, b: jax.Array) -> jax.Array:
+    """The squared Euclidean distance between matching rows of any shape: (rows,)."""
+    return jnp.sum(jnp.square(a - b).reshape(len(a), -1), axis=1)
+
+
+def unit_rows(rows: jax.Array) -> jax.Array:
+    """(rows, n) at length 1. A row of zeros stays one."""
+    return rows * jax.lax.rsqrt(jnp.sum(rows * rows, axis=1, keepdims=True) + 1e-12)

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnn_jax.bridge.objectives import BridgeLoss, NegativeWeights
+from bnn_jax.bridge.objectives import BridgeLoss, Encoded, NegativeWeights
 
-evaluate = jax.jit(lambda loss, *arguments: loss(*arguments))
+evaluate = jax.jit(lambda loss, *arguments: loss(Encoded(*arguments)))
 
 
 def equations_1_to_4(positives, negatives, alpha):
@@ -45,4 +45,4 @@ def test_the_loss_is_the_papers_in_both_forms(seed, alpha):
 )
 def test_pairs_at_distance_zero_have_finite_gradients(negatives):
     outputs = [np.full((4, 3), 0.3, np.float32)] * 2
-    assert np.isfinite(jax.jit(jax.grad(BridgeLoss()))(outputs, negatives)).all()
+    assert np.isfinite(jax.grad(evaluate, 1)(BridgeLoss(), outputs, negatives)).all()

@@ -67,7 +67,7 @@ def test_training_lowers_for_eight_accelerators(towers, problem, platform, stret
     towers = tuple(tower.clone(dtype=dtype) for tower in towers)
 
     def one_run():
-        epoch = draw_epoch(KEY, problem.links, epoch_shape(CONFIG, problem.links))
+        epoch = draw_epoch(KEY, problem.graph, epoch_shape(CONFIG, problem.graph))
         state = tuple(initial_tower_state(KEY, tower, CONFIG, (6, 5, 1)) for tower in towers)
         return Run(jax.random.key_data(KEY), CONFIG, epoch), state
 

@@ -35,8 +35,9 @@ def test_algorithm_1_equals_its_literal_transcription(
     epochs = []
 
     def recording(*arguments):
-        epochs.append(draw_epoch(*arguments))
-        return epochs[-1]
+        epoch = draw_epoch(*arguments)
+        epochs.append(epoch[0, 1])
+        return epoch
 
     monkeypatch.setattr(loop, "draw_epoch", recording)
     trained = train(KEY, towers, config, problem)
@@ -113,7 +114,8 @@ def test_same_label_positives_share_a_label_and_negatives_never_do(negatives, xi
     left_labels, right_labels = np.arange(67) % 3, np.arange(41) % 4
     links = same_label(left_labels, right_labels)
     config = dataclasses.replace(CONFIG, negatives=negatives, xi=xi)
-    batch = take(draw_epoch(KEY, links, epoch_shape(config, links)), 1)
+    graph = {(0, 1): links}
+    batch = take(draw_epoch(KEY, graph, epoch_shape(config, graph))[0, 1], 1)
     weights = jax.jit(negative_weights)(KEY, config, links, batch)
     same = left_labels[batch.rows[0]][:, None] == right_labels[batch.rows[1]]
     assert same.diagonal()[:16].all()
@@ -174,7 +176,7 @@ def test_an_impossible_setting_is_named_before_compilation(towers, problem, chan
         ([np.eye(3), [[1, 2], [3, np.nan], [5, 6]]], "View 1 has a NaN .* row 1"),
         ([np.ones(5), np.ones((5, 2))], "View 0 has shape"),
         ([np.eye(5), np.ones((5, 2))], "Every row of view 1 is the same"),
-        ([np.ones((5, 2))] * 3, "two views, not 3"),
+        ([np.eye(5)], "two views, or one with links"),
     ],
 )
 def test_bad_views_are_named(views, message):

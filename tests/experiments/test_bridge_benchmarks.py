@@ -2,7 +2,7 @@ import jax
 import numpy as np
 import pytest
 
-from bnn_jax.bridge.objectives import BridgeLoss, NegativeWeights
+from bnn_jax.bridge.objectives import BridgeLoss, Encoded, NegativeWeights
 from bnn_jax.bridge.towers import ConvTower
 from experiments.benchmarks import bridge_task
 from experiments.benchmarks.case import Case, Side
@@ -49,5 +49,5 @@ def test_pytorch_has_the_same_towers_and_loss(row_shape):
                 lambda p, x, ours=ours: ours.apply({"params": p}, x, train=True, mutable=True)[0]
             )(params, view)
         )
-    loss = BridgeLoss(bridge_task.PAPER["alpha"])(outputs, NegativeWeights(within=1 - np.eye(9)))
+    loss = BridgeLoss(bridge_task.PAPER["alpha"])(Encoded(outputs, NegativeWeights(within=1 - np.eye(9))))
     assert peer.in_batch_loss(towers, *tensors).item() == pytest.approx(float(loss), rel=1e-4)
