@@ -3,7 +3,8 @@
 A tower is any Flax module called as `tower(x, train=...)` that maps (batch, ...) to (batch, n).
 
 `output_norm` departs from the paper: it standardises what enters the sigmoid. An output can then
-not get stuck at 0 or 1, which is the way the bridge loss fails (see `BridgeLoss`).
+not get stuck at 0 or 1, which is the way the bridge loss fails (see `BridgeLoss`). With `sigmoid`
+off, for an objective that is not `bounded`, a tower ends in the plain linear map.
 """
 
 import flax.linen as nn
@@ -22,6 +23,7 @@ class ConvTower(nn.Module):
     """For images (batch, height, width, channels) and signals (batch, length[, channels]).
 
     `dtype` is the precision of the hidden layers. Weights, statistics and outputs stay float32.
+    `hidden_units` are dense layers after the convolutions; the paper has none.
     """
 
     n_outputs: int = 50
@@ -31,6 +33,9 @@ class ConvTower(nn.Module):
     padding: str = "VALID"
     output_norm: bool = True
     dtype: DTypeLike = jnp.float32
+    hidden_units: tuple[int, ...] = ()
+    dropout: float = 0.0
+    sigmoid: bool = True
 
     @nn.nowrap
     def fits(self, row_shape: tuple[int, ...]) -> bool:
@@ -54,9 +59,10 @@ class ConvTower(nn.Module):
         for features in self.filters:
             x = BatchLastConv(features, kernel_size, strides, self.padding, self.dtype)(x)
             x = BatchNormRelu()(x, train=train)
-        return _Output(self.n_outputs, self.output_norm, name="output")(
-            x.reshape(-1, x.shape[-1]), train
-        )
+        x = x.reshape(-1, x.shape[-1])
+        if self.hidden_units:
+            x = _dense_layers(self, x.T, train).T
+        return _Output(self.n_outputs, self.output_norm, self.sigmoid, name="output")(x, train)
 
 
 class DenseTower(nn.Module):
@@ -66,14 +72,21 @@ class DenseTower(nn.Module):
     hidden_units: tuple[int, ...] = (256, 256, 256)
     output_norm: bool = True
     dtype: DTypeLike = jnp.float32
+    dropout: float = 0.0
+    sigmoid: bool = True
 
     @nn.compact
     def __call__(self, x: jax.Array, *, train: bool) -> jax.Array:
-        x = x.reshape(len(x), -1)
-        for units in self.hidden_units:
-            x = nn.Dense(units, use_bias=False, dtype=self.dtype)(x)
-            x = nn.relu(nn.BatchNorm(not train, -1, MOMENTUM, dtype=self.dtype)(x))
-        return _Output(self.n_outputs, self.output_norm, name="output")(x.T, train)
+        x = _dense_layers(self, x.reshape(len(x), -1), train)
+        return _Output(self.n_outputs, self.output_norm, self.sigmoid, name="output")(x.T, train)
+
+
+def _dense_layers(tower: ConvTower | DenseTower, x: jax.Array, train: bool) -> jax.Array:
+    for units in tower.hidden_units:
+        x = nn.Dense(units, use_bias=False, dtype=tower.dtype)(x)
+        x = nn.relu(nn.BatchNorm(not train, -1, MOMENTUM, dtype=tower.dtype)(x))
+        x = nn.Dropout(tower.dropout, deterministic=not train)(x)
+    return x
 
 
 class _Output(nn.Module):
@@ -81,6 +94,7 @@ class _Output(nn.Module):
 
     n_outputs: int
     norm: bool
+    sigmoid: bool
 
     @nn.compact
     def __call__(self, x: jax.Array, train: bool) -> jax.Array:
@@ -89,9 +103,8 @@ class _Output(nn.Module):
         logits = jnp.matmul(kernel.astype(x.dtype), x, preferred_element_type=jnp.float32)
         # Without the barrier, XLA:CPU folds the transpose into the product and picks a slow kernel.
         logits = jax.lax.optimization_barrier(logits).T
-        if self.norm:
+        if self.norm and self.sigmoid:
             centred = nn.BatchNorm(not train, momentum=MOMENTUM, use_bias=False, use_scale=False)
             return nn.sigmoid(_LOGIT_STD * centred(logits))
-        return nn.sigmoid(
-            logits + self.param("bias", nn.initializers.zeros, (self.n_outputs,), jnp.float32)
-        )
+        logits += self.param("bias", nn.initializers.zeros, (self.n_outputs,), jnp.float32)
+        return nn.sigmoid(logits) if self.sigmoid else logits
