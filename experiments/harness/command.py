@@ -3,16 +3,18 @@
 import dataclasses
 import itertools
 import math
-import textwrap
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from absl import flags
 
-from experiments.harness.flagfile import Assignment, read_command_line
-from experiments.harness.settings import as_text, define_flags, flag
+from bnn_jax.flags import values as flag_values
+from bnn_jax.flags.flagfile import Assignment, read_command_line
+from bnn_jax.flags.typed import as_text, define_flags, flag
+from bnn_jax.flags.values import Given, last_values, parse_value
 
+SHIPPED = Path(__file__).parents[1] / "flags"
 MAX_RUNS = 10_000
 
 
@@ -52,19 +54,15 @@ def parse_command(config: type, arguments: Sequence[str]) -> Command:
     """Reads and checks every flag and every point of the grid."""
     registry = define_flags(config, Options)
     sweepable = {f.name for f in dataclasses.fields(config) if f.metadata["role"] == "result"}
+    given = [
+        _parse_axis(registry, each, sweepable)
+        if each.name == "sweep"
+        else parse_value(registry, each)
+        for each in read_command_line(arguments, registry, SHIPPED)
+    ]
     values: dict[str, Any] = {}
     axes: dict[str, list[Any]] = {}
-    earlier: dict[str, tuple[Assignment, Any]] = {}
-    for assignment in read_command_line(arguments, registry):
-        if assignment.name == "sweep":
-            name, value = _parse_axis(registry, assignment, sweepable)
-        else:
-            name, value = assignment.name, _parse_value(registry, assignment)
-        if name in earlier and earlier[name][1] != value:
-            _check_override(name, earlier[name][0], assignment)
-        earlier[name] = assignment, value
-        values.pop(name, None)
-        axes.pop(name, None)
+    for name, value, assignment in last_values(registry, given).values():
         (axes if assignment.name == "sweep" else values)[name] = value
     option_names = {field.name for field in dataclasses.fields(Options)}
     options = Options(**{name: values.pop(name) for name in option_names & set(values)})
@@ -78,62 +76,26 @@ def parse_command(config: type, arguments: Sequence[str]) -> Command:
 
 
 def help_text(config: type) -> str:
-    """The config's docstring, then each flag with its default."""
-    registry = define_flags(config, Options)
-    lines = [
-        " ".join((config.__doc__ or "").split()),
-        "",
-        "--flagfile=FILE\n    Flags, one a line, or a built-in file. Later flags override it.",
-    ]
-    for name in registry:
-        definition = registry[name]
-        text = f"{definition.help} ({definition.parser.flag_type()})"
-        lines.append(f"--{name}={as_text(definition.default)}")
-        lines.append(textwrap.fill(text, 96, initial_indent="    ", subsequent_indent="    "))
-    return "\n".join(lines)
+    return flag_values.help_text(config, Options)
 
 
-def _parse_value(registry: flags.FlagValues, assignment: Assignment) -> Any:
-    try:
-        return registry[assignment.name].parser.parse(assignment.text)
-    except ValueError as error:
-        raise ValueError(f"{assignment.where}: --{assignment.name} {error}.") from None
-
-
-def _parse_axis(
-    registry: flags.FlagValues, sweep: Assignment, sweepable: set[str]
-) -> tuple[str, list[Any]]:
+def _parse_axis(registry: flags.FlagValues, sweep: Assignment, sweepable: set[str]) -> Given:
     name, equals, texts = sweep.text.partition("=")
     if not equals or name not in sweepable:
         raise ValueError(
             f"{sweep.where}: --sweep must be NAME=A,B,C, not {sweep.text!r}. NAME is one of "
             f"{', '.join(sorted(sweepable))}."
         )
-    is_list = isinstance(registry[name].default, tuple)
+    is_list = "a list" in registry[name].parser.flag_type()
     values = [
-        _parse_value(
+        parse_value(
             registry, sweep._replace(name=name, text=text.replace(":", ",") if is_list else text)
-        )
+        ).value
         for text in texts.split(",")
     ]
     if len(set(values)) < len(values):
         raise ValueError(f"{sweep.where}: --sweep={sweep.text} repeats a value.")
-    return name, values
-
-
-def _check_override(name: str, first: Assignment, second: Assignment) -> None:
-    """Overriding is for flags after a flagfile. Anything else would drop a flag by accident."""
-    if first.files != second.files[: len(first.files)]:
-        return
-    if first.files != second.files:
-        raise ValueError(
-            f"{first.where}: --{name} would be overridden by {second.where}. "
-            "Put it after --flagfile."
-        )
-    if first.files or name == "seeds":
-        raise ValueError(f"{second.where}: --{name} is already set, at {first.where}. Keep one.")
-    if "sweep" in (first.name, second.name):
-        raise ValueError(f"--{name} is swept, and also given again. Keep one.")
+    return Given(name, values, sweep)
 
 
 def check_effects(settings: Sequence[Setting], effects: Sequence[Hashable]) -> None:

@@ -14,18 +14,19 @@ import jax
 from tqdm.auto import tqdm
 
 from bnn_jax.bridge.interrupts import on_interrupt
+from bnn_jax.flags.typed import as_json
+from bnn_jax.flags.values import HELP_FLAGS
 from experiments.harness import devices, workdir
 from experiments.harness.command import Command, Setting, check_effects, help_text, parse_command
 from experiments.harness.experiment import Experiment, Outcome, Run
 from experiments.harness.fingerprint import fingerprint
-from experiments.harness.settings import as_json
 from experiments.harness.summary import write_summary
 
 
 def main(experiment: Experiment, arguments: Sequence[str] | None = None) -> None:
     """Runs `experiment` from flags. Bad input ends in a short message and a non-zero status."""
     arguments = sys.argv[1:] if arguments is None else arguments
-    if {"--help", "-h", "--helpfull", "--helpshort"} & set(arguments):
+    if HELP_FLAGS & set(arguments):
         print(help_text(experiment.config))
         return
     with short_errors(), on_interrupt(signal.default_int_handler):

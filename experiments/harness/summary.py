@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from bnn_jax.data.atomic import write_atomically
+from bnn_jax.flags.typed import as_json
 from experiments.harness import tables
 from experiments.harness.aggregates import Aggregate, aggregate
 from experiments.harness.devices import describe_machine
 from experiments.harness.experiment import Experiment, Metric, Outcome, Run
-from experiments.harness.settings import as_json
 from experiments.harness.workdir import write_json
 
 _MAX_HEADLINES = 6

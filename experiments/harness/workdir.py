@@ -8,7 +8,6 @@ import contextlib
 import dataclasses
 import hashlib
 import json
-import shlex
 import urllib.parse
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,9 +16,9 @@ from typing import Any
 import filelock
 
 from bnn_jax.data.atomic import write_atomically
+from bnn_jax.flags.typed import as_flagfile, as_json, as_text
 from experiments.harness.command import Setting
 from experiments.harness.experiment import Experiment, Outcome, Run
-from experiments.harness.settings import as_json, as_text
 
 FORMAT_VERSION = 1
 _CLAIM_KEYS = ("format_version", "experiment", "swept", "flags", "data")
@@ -113,11 +112,8 @@ def claim(run: Run, experiment: str, swept: Sequence[str], checksum: str) -> Non
     write_json(
         run.folder / "run.json", {"format_version": FORMAT_VERSION, **record, "data": checksum}
     )
-    lines = [
-        f"--{name}={shlex.quote(as_text(value))}\n"
-        for name, value in {**flags, "seeds": run.seed}.items()
-    ]
-    write_atomically(run.folder / "flags.cfg", "".join(lines).encode())
+    flagfile = f"{as_flagfile(run.config)}--seeds={run.seed}\n"
+    write_atomically(run.folder / "flags.cfg", flagfile.encode())
 
 
 def save_outcome(run: Run, outcome: Outcome) -> Outcome:

@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from experiments.harness.command import help_text, parse_command
-from experiments.harness.flagfile import SHIPPED
+from experiments.harness.command import SHIPPED, help_text, parse_command
 from experiments.mnist_cca import Config
 
 

@@ -14,8 +14,6 @@ from typing import NamedTuple
 
 from absl import flags
 
-SHIPPED = Path(__file__).parents[1] / "flags"
-
 
 class Assignment(NamedTuple):
     name: str
@@ -24,26 +22,29 @@ class Assignment(NamedTuple):
     where: str  # for messages
 
 
-def read_command_line(arguments: Sequence[str], registry: flags.FlagValues) -> list[Assignment]:
-    """Every assignment in order, with each flagfile's in the place of its `--flagfile`."""
-    return list(_expand(arguments, registry, "the command line", ()))
+def read_command_line(
+    arguments: Sequence[str], registry: flags.FlagValues, shipped: Path | None = None
+) -> list[Assignment]:
+    """Every assignment in order, with each flagfile's in the place of its `--flagfile`.
 
+    The flagfiles in the folder `shipped` are found by their bare names.
+    """
 
-def _expand(
-    words: Sequence[str], registry: flags.FlagValues, where: str, open_files: tuple[Path, ...]
-) -> Iterator[Assignment]:
-    for name, text in _pairs(words, registry, where):
-        if name != "flagfile":
-            yield Assignment(name, text, open_files, where)
-            continue
-        path = _find(text, where, open_files)
-        found: list[Assignment] = []
-        for number, line in enumerate(_read_lines(path), 1):
-            place = f"{path}, line {number}"
-            found += _expand(_split(line, place), registry, place, (*open_files, path))
-        if not found:
-            raise ValueError(f"{where}: the flagfile {path} holds no flags.")
-        yield from found
+    def expand(words: Sequence[str], where: str, files: tuple[Path, ...]) -> Iterator[Assignment]:
+        for name, text in _pairs(words, registry, where):
+            if name != "flagfile":
+                yield Assignment(name, text, files, where)
+                continue
+            path = _find(text, where, files, shipped)
+            found: list[Assignment] = []
+            for number, line in enumerate(_read_lines(path), 1):
+                place = f"{path}, line {number}"
+                found += expand(_split(line, place), place, (*files, path))
+            if not found:
+                raise ValueError(f"{where}: the flagfile {path} holds no flags.")
+            yield from found
+
+    return list(expand(arguments, "the command line", ()))
 
 
 def _pairs(
@@ -81,16 +82,17 @@ def _pairs(
             raise ValueError(f"{where}: --{name} needs a value.")
 
 
-def _find(text: str, where: str, open_files: tuple[Path, ...]) -> Path:
+def _find(text: str, where: str, open_files: tuple[Path, ...], shipped: Path | None) -> Path:
     """Beside the flagfile that names it, then in the working directory, then among ours."""
     given = Path(text).expanduser()
     candidates = [file.parent / given for file in open_files[-1:]] + [given]
-    if given.parent in (Path(), Path("experiments/flags")):
-        candidates += [SHIPPED / given.name, SHIPPED / f"{given.name}.cfg"]
+    if shipped and given.parent in (Path(), Path(*shipped.parts[-2:])):
+        candidates += [shipped / given.name, shipped / f"{given.name}.cfg"]
     path = next((path for path in candidates if path.exists() and not path.is_dir()), None)
     if path is None:
-        shipped = ", ".join(sorted(path.name for path in SHIPPED.glob("*.cfg")))
-        raise ValueError(f"{where}: there is no flagfile {text!r}. These are built in: {shipped}.")
+        names = sorted(path.name for path in shipped.glob("*.cfg")) if shipped else []
+        hint = f" These are built in: {', '.join(names)}." if names else ""
+        raise ValueError(f"{where}: there is no flagfile {text!r}.{hint}")
     if any(path.samefile(file) for file in open_files):
         raise ValueError(f"{where}: {path} includes itself.")
     return path

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import shlex
 import types
 import typing
 from pathlib import Path
@@ -21,30 +22,33 @@ def flag(
     at_least: float | None = None,
     at_most: float | None = None,
     role: Role = "result",
+    repeated: bool = False,
 ) -> Any:
     """A dataclass field that is also a flag.
 
     Its type is bool, int, float, str, Path, a Literal of strings, a tuple of one of those (written
-    with commas), or a union of them. None in a union is written "none".
+    with commas), or a union of them. None in a union is written "none". A `repeated` flag is a
+    tuple that is given once for each item, so its items may hold commas.
     """
-    metadata = {"help": help, "bounds": (at_least, at_most), "role": role}
+    metadata = {"help": help, "bounds": (at_least, at_most), "role": role, "repeated": repeated}
     return dataclasses.field(default=default, metadata=metadata)
 
 
 def define_flags(*configs: type) -> flags.FlagValues:
-    """The fields as absl flags. Each experiment has its own registry, so names never clash."""
+    """The fields as absl flags. Each command has its own registry, so names never clash."""
     registry = flags.FlagValues()
     for config in configs:
         kinds = typing.get_type_hints(config)
         for field in dataclasses.fields(config):
-            parser = _TypedParser(kinds[field.name], field.metadata["bounds"])
-            definition = flags.Flag(
-                parser,
+            kind, repeated = kinds[field.name], field.metadata["repeated"]
+            parts = typing.get_args(kind)
+            definition = (flags.MultiFlag if repeated else flags.Flag)(
+                _TypedParser(parts[0] if repeated else kind, field.metadata["bounds"]),
                 flags.ArgumentSerializer(),
                 field.name,
-                as_text(field.default),
+                field.default if repeated else as_text(field.default),
                 field.metadata["help"],
-                boolean=kinds[field.name] is bool,
+                boolean=bool in (kind, *parts),
             )
             flags.DEFINE_flag(definition, registry, module_name=config.__name__)
     return registry
@@ -55,6 +59,17 @@ def as_text(value: Any) -> str:
     if isinstance(value, tuple | list):
         return ",".join(map(as_text, value))
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def as_flagfile(config: Any, changed_only: bool = False) -> str:
+    """The lines that give this config again."""
+    lines = []
+    for field in dataclasses.fields(config):
+        value = getattr(config, field.name)
+        if value != field.default or not changed_only:
+            items = value if field.metadata["repeated"] else [value]
+            lines += [f"--{field.name}={shlex.quote(as_text(item))}\n" for item in items]
+    return "".join(lines)
 
 
 def as_json(config: Any, role: Role | None = None) -> dict[str, Any]:
