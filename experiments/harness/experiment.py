@@ -40,6 +40,8 @@ class Metric(NamedTuple):
     label: str
     percent: bool = False
     headline: bool = False  # in the tables and plots that compare settings
+    paired: bool = True  # there, with its difference from the first setting
+    decimals: int | None = None  # by default 2 for a percentage, else 3
 
 
 RunAll = Callable[[Sequence[Run[ConfigT]], DataT], Iterator[tuple[Run[ConfigT], Outcome]]]

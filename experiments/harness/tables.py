@@ -34,14 +34,15 @@ def seeds_table(
 
 def settings_table(aggregates: Sequence[Aggregate], metrics: Mapping[str, Metric]) -> Table:
     """A sweep: a row for each setting, and beside each mean its paired difference."""
-    header = [cell for metric in metrics.values() for cell in (label(metric), "vs first")]
+    header = [cell for m in metrics.values() for cell in (label(m), "vs first")[: 1 + m.paired]]
     table = [["Setting", "Seeds", *header]]
     for row in aggregates:
         seeds = str(row.n_runs - row.n_diverged)
         cells = [row.setting, f"{seeds} ({row.n_diverged} diverged)" if row.n_diverged else seeds]
         for name, metric in metrics.items():
             cells.append(_interval(row.metrics.get(name), metric))
-            cells.append(_interval(row.differences.get(name), metric, sign="+"))
+            if metric.paired:
+                cells.append(_interval(row.differences.get(name), metric, sign="+"))
         table.append(cells)
     return table
 
@@ -78,11 +79,12 @@ def label(metric: Metric) -> str:
 
 
 def _number(value: float, metric: Metric, sign: str = "") -> str:
-    return f"{100 * value:{sign}.2f}" if metric.percent else f"{value:{sign}.3f}"
+    scale, decimals = (100, 2) if metric.percent else (1, 3)
+    return f"{scale * value:{sign}.{decimals if metric.decimals is None else metric.decimals}f}"
 
 
 def _interval(estimate: Estimate | None, metric: Metric, sign: str = "") -> str:
     if estimate is None:
         return ""
     mean = _number(estimate.mean, metric, sign)
-    return mean if estimate.ci95 is None else f"{mean} ± {_number(estimate.ci95, metric)}"
+    return mean if not estimate.ci95 else f"{mean} ± {_number(estimate.ci95, metric)}"
