@@ -4,16 +4,14 @@ import dataclasses
 import math
 from typing import Literal
 
-import jax.numpy as jnp
-
 from bnn_jax.bridge.batches import epoch_shape
 from bnn_jax.bridge.config import Negatives, Optimizer, Schedule, TrainConfig, Updates
-from bnn_jax.bridge.objectives import BridgeLoss
 from bnn_jax.bridge.placement import Parallel
-from bnn_jax.bridge.problem import LinkGraph
+from bnn_jax.bridge.problem import LinkGraph, Problem
 from bnn_jax.bridge.state import Towers
-from bnn_jax.bridge.towers import ConvTower, DenseTower
 from experiments.harness import flag
+from experiments.objective_flags import ObjectiveFlags
+from experiments.tower_flags import TowerFlags
 
 _TRAIN = TrainConfig()
 _MIN_STEPS = 2000
@@ -21,23 +19,23 @@ _MAX_AUTO_EPOCHS = 200
 
 
 @dataclasses.dataclass(frozen=True)
-class BridgeFlags:
-    tower: Literal["conv", "dense"] = flag("conv", "The paper's towers, or its dense variant.")
-    n_components: int = flag(50, "The size of the common space.", at_least=1, at_most=4096)
-    filters: tuple[int, ...] = flag(
-        ConvTower.filters, "Of each convolution.", at_least=1, at_most=2048
+class RunFlags:
+    """These change no result."""
+
+    parallel: Parallel = flag(
+        "auto", "What is spread over devices: the towers, each batch, or the runs.", role="means"
     )
-    padding: Literal["auto", "valid", "same"] = flag(
-        "auto", "Of the convolutions. auto is valid, or same where a view is too small for that."
+    runs_at_once: int | None = flag(
+        None, "Per device, under vmap. Default: 1 on a CPU, else 32.", at_least=1, role="means"
     )
-    hidden_units: tuple[int, ...] = flag(
-        DenseTower.hidden_units, "Of each layer of a dense tower.", at_least=1, at_most=16384
+    checkpoint_every: int | None = flag(
+        None, "In steps. Default: about once a minute.", at_least=1, role="means"
     )
-    output_norm: bool = flag(
-        True, "Standardise what enters the sigmoid, so that no output sticks. The paper does not."
-    )
-    precision: Literal["float32", "bfloat16"] = flag("float32", "Of the towers' hidden layers.")
-    alpha: float = flag(BridgeLoss().alpha, "The weight of the negatives in Eq. 4.")
+    save_embeddings: bool = flag(False, "Write each run's embeddings.npz.", role="output")
+
+
+@dataclasses.dataclass(frozen=True)
+class BridgeFlags(RunFlags, ObjectiveFlags, TowerFlags):
     xi: int | Literal["all"] = flag(
         "all", "Negatives per positive, or all those of the batch.", at_least=1, at_most=1000
     )
@@ -58,16 +56,6 @@ class BridgeFlags:
         at_most=100_000,
     )
     gamma: float = flag(0.5, "Two rows match below this distance.", at_least=0, at_most=1)
-    parallel: Parallel = flag(
-        "auto", "What is spread over devices: the towers, each batch, or the runs.", role="means"
-    )
-    runs_at_once: int | None = flag(
-        None, "Per device, under vmap. Default: 1 on a CPU, else 32.", at_least=1, role="means"
-    )
-    checkpoint_every: int | None = flag(
-        None, "In steps. Default: about once a minute.", at_least=1, role="means"
-    )
-    save_embeddings: bool = flag(False, "Write each run's embeddings.npz.", role="output")
 
     def __post_init__(self) -> None:
         self._train_config().validate()
@@ -81,7 +69,7 @@ class BridgeFlags:
 
     def _train_config(self) -> TrainConfig:
         return TrainConfig(
-            objective=BridgeLoss(self.alpha),
+            objective=self.make_objective(),
             epochs=_TRAIN.epochs if self.epochs == "auto" else self.epochs,
             learning_rate=self.learning_rate,
             warmup=0.0 if self.schedule == "constant" and 0 <= self.warmup < 1 else self.warmup,
@@ -94,19 +82,6 @@ class BridgeFlags:
             updates=self.updates,
         )
 
-    def towers(self, row_shapes: list[tuple[int, ...]]) -> Towers:
-        """A tower for each view, from the shape of one of its rows."""
-        dtype = jnp.dtype(self.precision)
-        if self.tower == "dense":
-            return tuple(
-                DenseTower(self.n_components, self.hidden_units, self.output_norm, dtype)
-                for _ in row_shapes
-            )
-        valid = ConvTower(
-            self.n_components, self.filters, output_norm=self.output_norm, dtype=dtype
-        )
-        pads = [
-            self.padding == "same" or (self.padding == "auto" and not valid.fits(shape))
-            for shape in row_shapes
-        ]
-        return tuple(valid.clone(padding="SAME") if pad else valid for pad in pads)
+    def towers(self, problem: Problem) -> Towers:
+        objective = self.make_objective()
+        return tuple(self.make_tower(view.shape[1:], objective) for view in problem.views)

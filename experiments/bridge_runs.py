@@ -1,68 +1,71 @@
 """An experiment's runs as training jobs, with their curves in TensorBoard and on disk."""
 
+import dataclasses
 import functools
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any
 
 import jax
 
 from bnn_jax.bridge.jobs import Job
 from bnn_jax.bridge.placement import choose_placement
-from bnn_jax.bridge.problem import Problem, check_towers
+from bnn_jax.bridge.problem import check_towers
 from bnn_jax.bridge.record import DivergedError, Record
 from bnn_jax.bridge.state import State, Towers
 from bnn_jax.bridge.training import train_jobs
 from experiments.bridge_flags import BridgeFlags
 from experiments.curves import Curves
 from experiments.harness import Outcome, Run
+from experiments.scoring import curve_point
+from experiments.two_views import TwoViews
 
-FlagsT = TypeVar("FlagsT", bound=BridgeFlags)
+Evaluate = Callable[[TwoViews, Run, Towers, Record], Outcome]
+Validate = Callable[[TwoViews, Any, Towers, State], dict[str, float]]
 
 
-def check_flags(flags: BridgeFlags, problem: Problem) -> Hashable:
+def check_flags(flags: BridgeFlags, data: TwoViews) -> Hashable:
     """Raises what training would, before any run has started. Returns what the flags amount to."""
-    towers, config = _towers(flags, problem), flags.train_config(problem.graph)
+    problem = data.problem
+    towers, config = flags.towers(problem), flags.train_config(problem.graph)
     check_towers(towers, config.objective, problem)
     choose_placement(flags.parallel, towers, config, problem)
     return towers, config, flags.gamma
 
 
 def train_runs(
-    runs: Sequence[Run[FlagsT]],
-    problem: Problem,
-    validate: Callable[[FlagsT, Towers, State], dict[str, float]],
-    evaluate: Callable[[Run[FlagsT], Towers, Record], dict[str, float]],
-) -> Iterator[tuple[Run[FlagsT], Outcome]]:
-    """Trains the runs. `validate` is called after each epoch, and `evaluate` at a run's end.
+    evaluate: Evaluate, validate: Validate = curve_point
+) -> Callable[[Sequence[Run], TwoViews], Iterator[tuple[Run, Outcome]]]:
+    """An experiment's `run_all`. `validate` is called after each epoch, `evaluate` at a run's end.
 
     `evaluate` may raise DivergedError.
     """
-    jobs = {}
-    for run in runs:
-        towers, curves = _towers(run.config, problem), Curves(run.folder)
-        job = Job(
-            jax.random.key(run.seed),
-            towers,
-            run.config.train_config(problem.graph),
-            run.name,
-            run.checkpoints,
-            functools.partial(validate, run.config, towers),
-            curves.update,
-        )
-        jobs[job] = run, curves
-    flags = runs[0].config
-    for tracker in train_jobs(
-        list(jobs), problem, flags.parallel, flags.checkpoint_every, flags.runs_at_once
-    ):
-        (run, curves), record = jobs[tracker.job], tracker.record
-        curves.finish(record)
-        metrics, error = {}, tracker.error
-        try:
-            metrics = {} if error else evaluate(run, tracker.job.towers, record)
-        except DivergedError as late:
-            error = late
-        yield run, Outcome(metrics, "", tracker.resumed_from_step, str(error) if error else None)
 
+    def run_all(runs: Sequence[Run], data: TwoViews) -> Iterator[tuple[Run, Outcome]]:
+        jobs = {}
+        for run in runs:
+            towers, curves = run.config.towers(data.problem), Curves(run.folder)
+            job = Job(
+                jax.random.key(run.seed),
+                towers,
+                run.config.train_config(data.problem.graph),
+                run.name,
+                run.checkpoints,
+                functools.partial(validate, data, run.config, towers),
+                curves.update,
+            )
+            jobs[job] = run, curves
+        flags = runs[0].config
+        for tracker in train_jobs(
+            list(jobs), data.problem, flags.parallel, flags.checkpoint_every, flags.runs_at_once
+        ):
+            run, curves = jobs[tracker.job]
+            curves.finish(tracker.record)
+            try:
+                if tracker.error:
+                    raise tracker.error
+                outcome = evaluate(data, run, tracker.job.towers, tracker.record)
+            except DivergedError as error:
+                outcome = Outcome({}, diverged=str(error))
+            yield run, dataclasses.replace(outcome, resumed_from_step=tracker.resumed_from_step)
 
-def _towers(flags: BridgeFlags, problem: Problem) -> Towers:
-    return flags.towers([view.shape[1:] for view in problem.views])
+    return run_all

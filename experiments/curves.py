@@ -1,4 +1,4 @@
-"""A run's learning curves: live in TensorBoard, and at the end in `curves.json`."""
+"""A run's learning curves: live in TensorBoard, and at the end as JSON and a figure."""
 
 import shutil
 import time
@@ -9,6 +9,7 @@ from tensorboardX.record_writer import RecordWriter
 from tensorboardX.summary import scalar
 
 from bnn_jax.bridge.record import Record
+from bnn_jax.reporting.training_plots import learning_curves
 from experiments.harness.workdir import write_json
 
 _STEPS_PER_POINT = 20
@@ -51,3 +52,6 @@ class Curves:
         self._events.close()
         curves = {"loss": record.losses.tolist(), "validation": record.validation}
         write_json(self._folder / "curves.json", curves)
+        if record.validation:
+            figure = learning_curves(record.losses, record.validation)
+            figure.savefig(self._folder / "learning_curves.png", dpi=110)

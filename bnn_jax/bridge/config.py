@@ -2,17 +2,31 @@
 
 import dataclasses
 import math
-from typing import Literal, get_args
+from collections.abc import Sequence
+from typing import Literal, Protocol, get_args
 
+import jax
+import numpy as np
 from flax import struct
 
-from bnn_jax.bridge.augmentation import Augmentation
 from bnn_jax.bridge.objectives import BridgeLoss, Objective
 
 Optimizer = Literal["adam", "sgd"]
 Schedule = Literal["cosine", "constant"]
 Negatives = Literal["batch", "fresh"]
 Updates = Literal["joint", "alternating"]
+
+
+class Augmentation(Protocol):
+    """A pytree of settings that gives each view's `rows`, altered. `progress` runs from 0 to 1."""
+
+    def __call__(
+        self,
+        key: jax.Array,
+        progress: jax.Array,
+        views: Sequence[jax.Array | np.ndarray],
+        rows: Sequence[jax.Array],
+    ) -> list[jax.Array]: ...
 
 
 @struct.dataclass
@@ -72,6 +86,8 @@ class TrainConfig:
         self.objective.validate()
         if self.negatives == "fresh" and not self.objective.takes_fresh_negatives:
             raise ValueError(f'{type(self.objective).__name__} needs negatives="batch".')
+        if self.xi is not None and not self.objective.uses_negatives:
+            raise ValueError(f"{type(self.objective).__name__} has no negatives, so xi is all.")
 
 
 def algorithm_1(

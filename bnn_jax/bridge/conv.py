@@ -10,6 +10,7 @@ import functools
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.typing import DTypeLike
 
 
@@ -27,13 +28,40 @@ class BatchLastConv(nn.Module):
         shape = (*self.kernel_size, len(x), self.features)
         kernel = self.param("kernel", nn.initializers.lecun_normal(), shape, jnp.float32)
         pads = jax.lax.padtype_to_pads(x.shape[1:3], self.kernel_size, self.strides, self.padding)
-        return jax.lax.platform_dependent(
-            x.astype(self.dtype),
-            kernel.astype(self.dtype),
-            # Stacking the taps again in the backward pass is cheaper than keeping them in cache.
-            cpu=jax.checkpoint(functools.partial(conv_by_matmul, strides=self.strides, pads=pads)),
-            default=functools.partial(conv_by_xla, strides=self.strides, pads=pads),
-        )
+        return _convolve(x.astype(self.dtype), kernel.astype(self.dtype), self.strides, pads)
+
+
+class BatchLastUpConv(nn.Module):
+    """`nn.ConvTranspose` of 3 x 3 and stride 2, without a bias: it doubles height and width.
+
+    Each of an output pixel's four parities is a 2 x 2 convolution, so no zeros are interleaved.
+    """
+
+    features: int
+
+    @nn.compact
+    def __call__(self, x: jax.Array) -> jax.Array:
+        channels, height, width, batch = x.shape
+        shape = (3, 3, channels, self.features)
+        kernel = self.param("kernel", nn.initializers.lecun_normal(), shape, jnp.float32)
+        taps = np.array([[0, 3], [2, 1]])  # by input position and output parity; tap 3 is zero
+        spread = jnp.pad(kernel, [(0, 1), (0, 1), (0, 0), (0, 0)])[taps][:, :, taps]
+        spread = spread.transpose(0, 2, 4, 5, 1, 3).reshape(2, 2, channels, -1)
+        parities = _convolve(x, spread, (1, 1), [(1, 0), (1, 0)])
+        pixels = parities.reshape(-1, 2, 2, height, width, batch).transpose(0, 3, 1, 4, 2, 5)
+        return pixels.reshape(-1, 2 * height, 2 * width, batch)
+
+
+def _convolve(
+    x: jax.Array, kernel: jax.Array, strides: tuple[int, int], pads: list[tuple[int, int]]
+) -> jax.Array:
+    return jax.lax.platform_dependent(
+        x,
+        kernel,
+        # Stacking the taps again in the backward pass is cheaper than keeping them in cache.
+        cpu=jax.checkpoint(functools.partial(conv_by_matmul, strides=strides, pads=pads)),
+        default=functools.partial(conv_by_xla, strides=strides, pads=pads),
+    )
 
 
 def conv_by_xla(

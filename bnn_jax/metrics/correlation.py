@@ -1,5 +1,7 @@
 """How strongly two embeddings correlate. Computed in float64, whatever the inputs' precision."""
 
+from typing import NamedTuple
+
 import numpy as np
 import numpy.typing as npt
 
@@ -8,31 +10,45 @@ from bnn_jax.linalg.eigen import leading_components
 from bnn_jax.linalg.whitening import spectrum_of_covariance, whitening_gains
 
 
+class Canonical(NamedTuple):
+    """Plain CCA of two embeddings. Its components have equal variance on the fitted rows."""
+
+    means: list[np.ndarray]
+    weights: list[np.ndarray]
+    correlations: np.ndarray
+
+    def project(self, a: npt.ArrayLike, b: npt.ArrayLike) -> list[np.ndarray]:
+        parts = zip(_finite_pair(a, b), self.means, self.weights, strict=True)
+        return [(rows - mean) @ weights for rows, mean, weights in parts]
+
+
+def fit_canonical(a: npt.ArrayLike, b: npt.ArrayLike) -> Canonical:
+    """One component per column of the narrower embedding; those beyond its rank are zero."""
+    train = _finite_pair(a, b)
+    standardised, gains = zip(*map(_unit_columns, train), strict=True)
+    spectra = [spectrum_of_covariance(unit.T @ unit) for unit in standardised]
+    white = [spectrum.axes * whitening_gains(spectrum, 0.0) for spectrum in spectra]
+    correlations, turns = leading_components(
+        {(0, 1): white[0].T @ (standardised[0].T @ standardised[1]) @ white[1]},
+        [np.ones(axes.shape[1], bool) for axes in white],
+        min(rows.shape[1] for rows in train),
+    )
+    weights = [g[:, None] * (w @ turn) for g, w, turn in zip(gains, white, turns, strict=True)]
+    return Canonical([rows.mean(axis=0) for rows in train], weights, correlations)
+
+
 def held_out_correlations(
     train_0: npt.ArrayLike, train_1: npt.ArrayLike, test_0: npt.ArrayLike, test_1: npt.ArrayLike
 ) -> np.ndarray:
     """Fits plain CCA on the training rows; returns each component's signed test correlation.
 
-    There is one value per column of the narrower embedding. A component that does not exist,
-    because an embedding is rank-deficient, counts 0. The sum is the total correlation.
+    A component that does not exist, because an embedding is rank-deficient, counts 0. The sum is
+    the total correlation.
     """
-    train, test = _finite_pair(train_0, train_1), _finite_pair(test_0, test_1)
-    standardised, whiteners = [], []
-    for rows in train:
-        unit, gain = _unit_columns(rows)
-        spectrum = spectrum_of_covariance(unit.T @ unit)
-        whiteners.append((gain, spectrum.axes * whitening_gains(spectrum, 0.0)))
-        standardised.append(unit)
-    (gain_0, white_0), (gain_1, white_1) = whiteners
-    _, (left, right) = leading_components(
-        {(0, 1): white_0.T @ (standardised[0].T @ standardised[1]) @ white_1},
-        [np.ones(white.shape[1], bool) for white in (white_0, white_1)],
-        min(rows.shape[1] for rows in train),
-    )
-    return per_dimension_correlations(
-        (test[0] - test[0][0]) * gain_0 @ (white_0 @ left),
-        (test[1] - test[1][0]) * gain_1 @ (white_1 @ right),
-    )
+    test = _finite_pair(test_0, test_1)
+    # Centred on a row of their own, constant test rows project to exactly zero.
+    cca = fit_canonical(train_0, train_1)._replace(means=[rows[0] for rows in test])
+    return per_dimension_correlations(*cca.project(*test))
 
 
 def per_dimension_correlations(a: npt.ArrayLike, b: npt.ArrayLike) -> np.ndarray:

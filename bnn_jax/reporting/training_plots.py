@@ -3,28 +3,29 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 _GRID = 10
 
 
-def learning_curves(
-    losses: np.ndarray, validation: Sequence[Mapping[str, float]], gamma: float
-) -> Figure:
-    """Each step's training loss, and each epoch's validation "loss" and "accuracy"."""
+def learning_curves(losses: np.ndarray, validation: Sequence[Mapping[str, float]]) -> Figure:
+    """Each step's training loss, and each epoch's validation figures: a "loss", and one other."""
     figure = Figure(figsize=(9, 3.4), layout="constrained")
-    loss, accuracy = figure.subplots(1, 2, sharex=True)
+    loss, other = figure.subplots(1, 2, sharex=True)
     epochs = np.arange(1, len(validation) + 1)
     windows = np.array_split(np.arange(len(losses)), min(len(losses), 200))
     progress = [(window.mean() + 1) * len(epochs) / len(losses) for window in windows]
     loss.plot(progress, [losses[window].mean() for window in windows], label="training")
-    loss.plot(epochs, [row["loss"] for row in validation], ".-", label="validation")
-    loss.set(xlabel="Epoch", ylabel="Loss (Eq. 4)")
+    for name in validation[0].keys() - {"step"}:
+        axes = loss if name == "loss" else other
+        axes.plot(epochs, [row[name] for row in validation], ".-C1", label="validation")
+        axes.set_ylabel(f"Validation {name.replace('_', ' ')}")
+    loss.set(xlabel="Epoch", ylabel="Loss")
     loss.xaxis.set_major_locator(MaxNLocator(integer=True))
     loss.legend()
-    accuracy.plot(epochs, [100 * row["accuracy"] for row in validation], ".-C1")
-    accuracy.set(xlabel="Epoch", ylabel=f"Validation accuracy at {gamma:g} (%)")
+    other.set_xlabel("Epoch")
     return figure
 
 
@@ -52,18 +53,38 @@ def false_positives(pixels: np.ndarray, left_rows: np.ndarray, right_rows: np.nd
     }
     figure = Figure(figsize=(12, 4.6), layout="constrained")
     for axes, (title, images) in zip(figure.subplots(1, 3), panels.items(), strict=True):
-        axes.imshow(_tiled(images), cmap="gray", vmin=0, vmax=1, interpolation="nearest")
+        _show(axes, images, _GRID, _GRID)
         axes.set_title(title)
-        axes.set_axis_off()
     figure.suptitle(f"The {len(left)} closest of {len(left_rows):,} false positives, row by row")
     return figure
 
 
-def _tiled(images: np.ndarray) -> np.ndarray:
+def reconstructions(
+    halves: Sequence[np.ndarray], decoded: Mapping[tuple[int, int], np.ndarray]
+) -> Figure:
+    """The paper's Figure 6, for the first images. `decoded[d, e]` is half e, from half d."""
+    left, right = halves
+    strips = {
+        "(a) Left from itself": (decoded[0, 0], right),
+        "(b) Right from itself": (left, decoded[1, 1]),
+        "(c) Left from right": (decoded[1, 0], right),
+        "(d) Right from left": (left, decoded[0, 1]),
+        "(e) Originals": (left, right),
+    }
+    figure = Figure(figsize=(10, 4.4), layout="constrained")
+    for axes, (title, parts) in zip(figure.subplots(len(strips)), strips.items(), strict=True):
+        images = np.concatenate([part[: 2 * _GRID] for part in parts], axis=2)
+        _show(axes, images, 1, 2 * _GRID)
+        axes.set_title(title, loc="left", fontsize="medium")
+    return figure
+
+
+def _show(axes: Axes, images: np.ndarray, n_rows: int, n_columns: int) -> None:
     images = images[..., :3] if images.shape[-1] >= 3 else images[..., :1]
-    framed = np.pad(
-        images, [(0, _GRID**2 - len(images)), (0, 1), (0, 1), (0, 0)], constant_values=1
-    )
+    missing = n_rows * n_columns - len(images)
+    framed = np.pad(images.clip(0, 1), [(0, missing), (0, 1), (0, 1), (0, 0)], constant_values=1)
     _, height, width, channels = framed.shape
-    rows = framed.reshape(_GRID, _GRID, height, width, channels).swapaxes(1, 2)
-    return rows.reshape(_GRID * height, _GRID * width, channels).squeeze()
+    rows = framed.reshape(n_rows, n_columns, height, width, channels).swapaxes(1, 2)
+    tiled = rows.reshape(n_rows * height, n_columns * width, channels).squeeze()
+    axes.imshow(tiled, cmap="gray", vmin=0, vmax=1, interpolation="nearest")
+    axes.set_axis_off()

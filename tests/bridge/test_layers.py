@@ -9,7 +9,7 @@ import scipy.signal
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from bnn_jax.bridge.conv import BatchLastConv, conv_by_xla
+from bnn_jax.bridge.conv import BatchLastConv, BatchLastUpConv, conv_by_xla
 from bnn_jax.bridge.norm import BatchNormRelu
 
 
@@ -55,6 +55,13 @@ def test_convolution_equals_flax(kernel, strides, padding, channels, spare):
     ours = BatchLastConv(channels[1], kernel, strides, padding)
     flax = nn.Conv(channels[1], kernel, strides, padding, use_bias=False)
     assert_same_values_and_gradients(batch_last(ours.apply), flax.apply, variables, x)
+
+
+def test_transposed_convolution_equals_flax():
+    variables = {"params": {"kernel": normal(1, 3, 3, 5, 7)}}
+    flax = nn.ConvTranspose(7, (3, 3), (2, 2), use_bias=False)
+    ours = batch_last(BatchLastUpConv(7).apply)
+    assert_same_values_and_gradients(ours, flax.apply, variables, normal(0, 3, 4, 2, 5))
 
 
 def test_the_accelerators_convolution_equals_scipy():

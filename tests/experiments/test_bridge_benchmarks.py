@@ -49,5 +49,7 @@ def test_pytorch_has_the_same_towers_and_loss(row_shape):
                 lambda p, x, ours=ours: ours.apply({"params": p}, x, train=True, mutable=True)[0]
             )(params, view)
         )
-    loss = BridgeLoss(bridge_task.PAPER["alpha"])(Encoded(outputs, NegativeWeights(within=1 - np.eye(9))))
+    loss = BridgeLoss(bridge_task.PAPER["alpha"])(
+        Encoded(outputs, NegativeWeights(within=1 - np.eye(9)))
+    )
     assert peer.in_batch_loss(towers, *tensors).item() == pytest.approx(float(loss), rel=1e-4)

@@ -6,9 +6,8 @@ import scipy.linalg
 from scipy.spatial.distance import cdist
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from bnn_jax.data.images import load_digits
 from experiments import correlation_measures, mnist_cca
-from experiments.halves import split_halves
+from experiments.halves import ImageFlags, load_halves
 from experiments.harness import main
 
 
@@ -76,7 +75,7 @@ def test_tensorboard_reads_the_curves(demo):
 
 
 def test_validation_rows_are_never_trained_on():
-    data = split_halves(load_digits())
+    data = load_halves(ImageFlags())
     assert sorted([*data.fit_rows, *data.validation_rows]) == list(range(1438))
     assert len(data.problem.views[0]) == 1438 - len(data.validation_rows) == 1295
 

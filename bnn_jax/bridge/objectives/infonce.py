@@ -33,3 +33,4 @@ class InfoNCE(Objective):
     def validate(self) -> None:
         if not 0.02 <= self.temperature <= 100:
             raise ValueError(f"temperature must be from 0.02 to 100, not {self.temperature}.")
+        super().validate()

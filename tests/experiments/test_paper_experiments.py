@@ -1,0 +1,75 @@
+"""Transfer, reconstruction, XRMB and the baselines, on small data."""
+
+import json
+
+import numpy as np
+import pytest
+import scipy.io
+from sklearn.model_selection import StratifiedKFold
+from sklearn.svm import LinearSVC
+
+from bnn_jax.data.images import load_digits
+from experiments import baselines, mnist_cca, mnist_reconstruction, mnist_transfer, xrmb_cca
+from experiments.harness import main
+
+SMALL = ["--tower=dense", "--hidden_units=48", "--n_components=12"]
+
+
+def runs(module, workdir, *flags):
+    main(module.EXPERIMENT, [*flags, f"--workdir={workdir}"])
+    return json.loads((workdir / "summary.json").read_text())["runs"]
+
+
+def test_transfer_follows_from_the_saved_embeddings(tmp_path):
+    flags = ["--objective=infonce", "--epochs=30", "--shift=1", "--shift_until=0.2"]
+    (run,) = runs(mnist_transfer, tmp_path, *SMALL, *flags, "--save_embeddings")
+    saved, labels = np.load(tmp_path / "seed_0/embeddings.npz"), load_digits().test.labels
+    hits = [
+        LinearSVC().fit(saved["test_0"][fit], labels[fit]).predict(saved["test_1"][rest])
+        == labels[rest]
+        for fit, rest in StratifiedKFold(5).split(labels, labels)
+    ]
+    assert run["metrics"]["left_to_right"] == pytest.approx(np.concatenate(hits).mean())
+    assert run["metrics"]["left_to_right"] > 0.75
+
+
+def test_reconstruction_beats_the_mean_image_and_ridge_regression(tmp_path):
+    (run,) = runs(mnist_reconstruction, tmp_path, *SMALL, "--epochs=50", "--weight_decay=0.03")
+    errors = run["metrics"]
+    assert errors["left_to_right"] < errors["ridge_left_to_right"] < errors["mean_right"]
+    assert errors["right_to_right"] < errors["left_to_right"]
+    assert (tmp_path / "seed_0/reconstructions.png").exists()
+
+
+def test_xrmb_learns_from_speakers_files_in_any_unit(tmp_path):
+    rng = np.random.default_rng(0)
+    factors = rng.normal(size=(3, 600))
+    mfcc, x = (rng.normal(size=(n, 3)) @ factors + rng.normal(size=(n, 600)) for n in (273, 112))
+    scipy.io.savemat(tmp_path / "JW11.mat", {"MFCC": mfcc, "X": 1e4 * x + 1e6})
+    flags = ["--flagfile=xrmb_cca.cfg", f"--data_dir={tmp_path}", "--epochs=15", "--filters=3"]
+    (run,) = runs(xrmb_cca, tmp_path / "out", *flags)
+    assert run["flags"]["n_components"] == 112
+    assert run["metrics"]["roc_auc"] > 0.75
+
+
+def test_baselines_make_one_table(tmp_path):
+    flags = ["--sweep=method=cca,rcca,corrnet,two_way,siamese", "--n_components=6", "--epochs=10"]
+    metrics = {run["flags"]["method"]: run["metrics"] for run in runs(baselines, tmp_path, *flags)}
+    assert all(own["roc_auc"] > 0.75 for own in metrics.values())
+    assert metrics["rcca"]["total_correlation"] > metrics["cca"]["total_correlation"]
+    assert metrics["corrnet"]["parameters"] == 2 * (32 * 6 + 32 + 6)
+    assert metrics["siamese"]["parameters"] == (32 + 512 + 4 + 6) * 512 + 6
+    assert len((tmp_path / "summary.md").read_text().splitlines()) == 2 + 5
+
+
+@pytest.mark.parametrize(
+    ("module", "flags", "message"),
+    [
+        (xrmb_cca, [], "XRMB is not shipped"),
+        (mnist_reconstruction, ["--objective=dcca"], "no decoders"),
+        (mnist_cca, ["--temperature=0.1"], "means nothing to --objective=bridge"),
+    ],
+)
+def test_faults_are_named(module, flags, message, tmp_path):
+    with pytest.raises(SystemExit, match=message):
+        runs(module, tmp_path, *flags)
