@@ -42,7 +42,7 @@ def define_flags(*configs: type) -> flags.FlagValues:
         for field in dataclasses.fields(config):
             kind, repeated = kinds[field.name], field.metadata["repeated"]
             parts = typing.get_args(kind)
-            definition = (flags.MultiFlag if repeated else flags.Flag)(
+            definition: flags.Flag = (flags.MultiFlag if repeated else flags.Flag)(
                 _TypedParser(parts[0] if repeated else kind, field.metadata["bounds"]),
                 flags.ArgumentSerializer(),
                 field.name,

@@ -1,12 +1,11 @@
 """From a command line to a summary: the one path that every experiment takes."""
 
-import contextlib
 import dataclasses
 import itertools
 import signal
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ import jax
 from tqdm.auto import tqdm
 
 from bnn_jax.bridge.interrupts import on_interrupt
+from bnn_jax.cli.errors import short_errors
 from bnn_jax.flags.typed import as_json
 from bnn_jax.flags.values import HELP_FLAGS
 from experiments.harness import devices, workdir
@@ -22,6 +22,8 @@ from experiments.harness.experiment import Experiment, Outcome, Run
 from experiments.harness.fingerprint import fingerprint
 from experiments.harness.summary import write_summary
 
+_MEMORY_CURE = "Try smaller batches or towers, or fewer --runs_at_once."
+
 
 def main(experiment: Experiment, arguments: Sequence[str] | None = None) -> None:
     """Runs `experiment` from flags. Bad input ends in a short message and a non-zero status."""
@@ -29,29 +31,16 @@ def main(experiment: Experiment, arguments: Sequence[str] | None = None) -> None
     if HELP_FLAGS & set(arguments):
         print(help_text(experiment.config))
         return
-    with short_errors(), on_interrupt(signal.default_int_handler):
+    with (
+        short_errors(_MEMORY_CURE, "Run the same command again to continue."),
+        on_interrupt(signal.default_int_handler),
+    ):
         command = parse_command(experiment.config, arguments)
         devices.use_two_cpu_devices()
         devices.join_hosts(command.options)
         outcomes = run_command(experiment, command)
     if all(outcome.diverged for outcome in outcomes):
         sys.exit("Error: no run has a result, because training diverged.")
-
-
-@contextlib.contextmanager
-def short_errors() -> Iterator[None]:
-    """Turns what a user can cause into an exit with one message."""
-    try:
-        yield
-    except (ValueError, OSError) as error:
-        sys.exit(f"Error: {error}")
-    except (MemoryError, jax.errors.JaxRuntimeError) as error:
-        if not isinstance(error, MemoryError) and "RESOURCE_EXHAUSTED" not in str(error):
-            raise
-        sys.exit("Error: out of memory. Try smaller batches or towers, or fewer --runs_at_once.")
-    except KeyboardInterrupt:
-        print("\nStopped. Run the same command again to continue.", file=sys.stderr)
-        sys.exit(130)
 
 
 def run_command(experiment: Experiment, command: Command) -> list[Outcome]:

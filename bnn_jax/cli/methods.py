@@ -1,0 +1,78 @@
+"""From the flags to a fitted estimator, with the preparation of its rows."""
+
+import dataclasses
+import math
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import bnn_jax
+from bnn_jax.cli.options import MethodFlags
+from bnn_jax.cli.preparation import Preparation, learn_preparation, prepare
+from bnn_jax.cli.rows import Rows
+from bnn_jax.cli.study import Schema, Study
+from bnn_jax.linalg.arrays import Matrix
+
+_METHODS = {
+    "cca": ("CCA", ("shrinkage",)),
+    "cdmca": ("CDMCA", ("shrinkage", "locality")),
+    "bridge": ("BridgeNetwork", ("locality", "objective", "tower", "epochs")),
+}
+
+
+class Recipe(NamedTuple):
+    """What the flags amount to for one study."""
+
+    method: str
+    arguments: tuple[tuple[str, Any], ...]
+
+
+@dataclasses.dataclass(frozen=True)
+class Pipeline:
+    estimator: Any
+    schemas: Sequence[Schema]
+    preparations: Sequence[Preparation]
+
+    def inputs(self, rows: Rows, view: int) -> Matrix:
+        """Signals and images get their shape back for the network."""
+        values, shape = prepare(self.preparations[view], rows), self.schemas[view].row_shape
+        is_network = type(self.estimator).__name__ == _METHODS["bridge"][0]
+        return values.reshape(-1, *shape) if is_network and len(shape) > 1 else values
+
+    def embed(self, rows: Rows, view: int) -> np.ndarray:
+        return self.estimator.transform(self.inputs(rows, view), view=view)
+
+
+def choose_recipe(flags: MethodFlags, study: Study) -> Recipe:
+    method = flags.method if flags.method != "auto" else "cdmca" if study.links else "cca"
+    if method == "cca" and study.links:
+        raise ValueError("--method=cca pairs rows by id, and takes no --links. Use --method=cdmca.")
+    arguments = {n: getattr(flags, n) for n in _METHODS[method][1] if getattr(flags, n) != "auto"}
+    is_single_column = min(math.prod(schema.row_shape) for schema in study.schemas) == 1
+    if flags.n_components or is_single_column:
+        arguments["n_components"] = flags.n_components or 1
+    return Recipe(method, tuple(arguments.items()))
+
+
+def check_flags_apply(flags: MethodFlags, recipe: Recipe) -> None:
+    for method, (_, names) in _METHODS.items():
+        for name in set(names) - set(_METHODS[recipe.method][1]):
+            if getattr(flags, name) != "auto":
+                raise ValueError(f"--{name} is for --method={method}, not {recipe.method}.")
+
+
+def fit_pipeline(
+    recipe: Recipe, schemas: Sequence[Schema], views: Sequence[Rows], links: Any, seed: int
+) -> Pipeline:
+    estimator = getattr(bnn_jax, _METHODS[recipe.method][0])(**dict(recipe.arguments), seed=seed)
+    pipeline = Pipeline(estimator, schemas, [learn_preparation(rows) for rows in views])
+    inputs = [pipeline.inputs(rows, d) for d, rows in enumerate(views)]
+    try:
+        estimator.fit(inputs, links, groups=[rows.groups for rows in views])
+    except ValueError as error:
+        named = re.sub(r"(?<=[Vv]iew )\d+", lambda d: repr(schemas[int(d[0])].name), str(error))
+        raise ValueError(named) from error
+    estimator.feature_names_in_ = [schema.columns for schema in schemas]
+    return pipeline
