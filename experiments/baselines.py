@@ -97,7 +97,7 @@ def run_one(run: Run[Config], data: TwoViews) -> Outcome:
     if method.flags is None:
         return score(*_closed_form(run, data))
     trained_on = dataclasses.replace(data, as_one_view=method.shares_tower)
-    training = dataclasses.replace(run, config=run.config.recipe())
+    training = Run(run.config.recipe(), run.seed, run.setting, run.folder, run.checkpoints)
     ((_, outcome),) = train_runs(evaluate)([training], trained_on)
     if outcome.resumed_from_step:  # only the rest of its training was timed
         metrics = {name: x for name, x in outcome.metrics.items() if name != "seconds"}

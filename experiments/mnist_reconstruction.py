@@ -33,14 +33,17 @@ class Config(HalvesFlags):
 
 
 METRICS = {
-    "left_to_right": Metric("Right from left", percent=True, headline=True),
-    "ridge_left_to_right": Metric("  ridge regression", percent=True),
-    "mean_right": Metric("  mean image", percent=True),
-    "right_to_left": Metric("Left from right", percent=True, headline=True),
-    "ridge_right_to_left": Metric("  ridge regression", percent=True),
-    "mean_left": Metric("  mean image", percent=True),
-    "left_to_left": Metric("Left from itself", percent=True, headline=True),
-    "right_to_right": Metric("Right from itself", percent=True, headline=True),
+    name: Metric(label, headline=not name.startswith(("ridge", "mean")), decimals=4)
+    for name, label in {
+        "left_to_right": "Right from left",
+        "ridge_left_to_right": "Right from left, by ridge regression",
+        "mean_right": "Right as the mean image",
+        "right_to_left": "Left from right",
+        "ridge_right_to_left": "Left from right, by ridge regression",
+        "mean_left": "Left as the mean image",
+        "left_to_left": "Left from itself",
+        "right_to_right": "Right from itself",
+    }.items()
 }
 
 
@@ -60,7 +63,7 @@ def errors(decoded: Decoded, views: Sequence[np.ndarray]) -> dict[str, float]:
 
 
 def baseline_errors(data: TwoViews) -> dict[str, float]:
-    """The ridge is chosen on validation rows, and its predictions are clipped to the pixels' range."""
+    """The ridge is chosen on validation rows; its predictions are clipped to the pixels' range."""
     fitted, held_out, test = (
         [view.reshape(len(view), -1) for view in views]
         for views in (data.fitted(data.train), data.held_out(data.train), data.test)

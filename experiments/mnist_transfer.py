@@ -7,6 +7,7 @@ import numpy as np
 
 from bnn_jax.bridge.record import Record
 from bnn_jax.bridge.state import State, Towers
+from bnn_jax.metrics.rules import rule_space
 from bnn_jax.metrics.transfer import TooFewLabelsError, check_labels, transfer_accuracies
 from experiments.bridge_runs import check_flags, train_runs
 from experiments.halves import DATA_FLAGS, HalvesFlags, load_halves
@@ -44,9 +45,10 @@ def transfer_metrics(embeddings: list[np.ndarray], labels: np.ndarray | None) ->
 
 
 def validate(data: TwoViews, _config: Config, towers: Towers, state: State) -> dict[str, float]:
-    """Transfer by the nearest class mean, which unlike the SVM is cheap enough for every epoch."""
+    """Transfer by the nearest class mean, by cosine: cheap enough for each epoch."""
     assert data.train_labels is not None
-    left, right = embed_views(towers, state, data.held_out(data.train, CURVE_ROWS))
+    outputs = embed_views(towers, state, data.held_out(data.train, CURVE_ROWS))
+    left, right = rule_space("cosine", outputs)(outputs)
     (labels,) = data.held_out([data.train_labels], CURVE_ROWS)
     classes = np.unique(labels)
     means = np.stack([left[labels == label].mean(axis=0) for label in classes])

@@ -1,7 +1,6 @@
 """The flags that choose the towers."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any, Literal
 
 import flax.linen as nn
@@ -28,12 +27,12 @@ def _dense(flags: "TowerFlags", _shape: Shape, **shared: Any) -> nn.Module:
 
 
 def _wide(flags: "TowerFlags", _shape: Shape, **shared: Any) -> nn.Module:
-    dense = {"hidden_units": flags.hidden_units, "dropout": flags.dropout}
-    return ConvTower(filters=flags.filters, stride=2, padding="SAME", **dense, **shared)
+    shared |= {"hidden_units": flags.hidden_units, "dropout": flags.dropout}
+    return ConvTower(filters=flags.filters, stride=2, padding="SAME", **shared)
 
 
 # Each takes the flags, the shape of a row, and the arguments that the paper's towers share.
-_TOWERS: dict[str, Callable[..., nn.Module]] = {
+_TOWERS: dict[str, Any] = {
     "conv": _conv,
     "dense": _dense,
     "wide": _wide,

@@ -40,7 +40,8 @@ def load(config: Config) -> TwoViews:
         for part in frames
     )
     train = [np.concatenate(parts) for parts in zip(fitted, held_out, strict=True)]
-    return TwoViews(train, test, *np.split(np.arange(len(train[0])), [len(fitted[0])]))
+    fit_rows, validation_rows = np.split(np.arange(len(train[0])), [len(fitted[0])])
+    return TwoViews(train, test, fit_rows, validation_rows)
 
 
 def _mfeat(folder: Path | None) -> Frames:

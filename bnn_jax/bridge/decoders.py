@@ -45,7 +45,7 @@ class ConvDecoder(nn.Module):
             [math.ceil(length / 2**n) for n in range(len(self.filters), -1, -1)] for length in size
         )
         x = nn.Dense(self.filters[0] * heights[0] * widths[0])(code)
-        x = nn.relu(x).T.reshape(-1, heights[0], widths[0], len(code))
+        x = x.T.reshape(-1, heights[0], widths[0], len(code))
         for features, height, width in zip(self.filters, heights[1:], widths[1:], strict=True):
             x = nn.relu(_Bias()(BatchLastUpConv(features)(x)[:, :height, :width]))
         x = _Bias()(BatchLastConv(channels, (3, 3), padding="SAME")(x))

@@ -1,4 +1,4 @@
-"""Random Fourier features, with which linear CCA is randomised kernel CCA (Lopez-Paz et al. 2014)."""
+"""Random Fourier features, which make linear CCA randomised kernel CCA (Lopez-Paz et al. 2014)."""
 
 import numpy as np
 from sklearn.kernel_approximation import RBFSampler
