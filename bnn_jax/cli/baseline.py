@@ -7,10 +7,12 @@ import numpy as np
 from tqdm.auto import trange
 
 from bnn_jax.cdmca.correlations import link_products, mean_correlations
+from bnn_jax.linalg.arrays import divide_or_zero
 from bnn_jax.links import Sparse
 from bnn_jax.links.graph import view_degrees
 
 LEVEL = 0.05
+_TIE = 1e-9
 Listed: TypeAlias = Mapping[tuple[int, int], Sparse]
 
 
@@ -29,12 +31,23 @@ class HeldOut(NamedTuple):
         return max(map(len, self.linked))
 
 
-class Significance(NamedTuple):
-    """One value for each component."""
+class PairTest(NamedTuple):
+    """One linked pair of views, on the first component that relates them, or else the first."""
 
-    correlations: np.ndarray
-    baseline: np.ndarray  # what chance stays under, 19 times in 20
+    views: tuple[int, int]
+    component: int
+    correlation: float
+    baseline: float
+    p_value: float
+
+
+class Significance(NamedTuple):
+    """One value for each component. A component is real if it relates any linked pair of views."""
+
+    correlations: np.ndarray  # averaged over those pairs
+    baseline: np.ndarray  # what that stays under by chance, 19 times in 20
     p_values: np.ndarray  # never below that of the component before
+    pairs: list[PairTest]
 
     @property
     def n_real(self) -> int:
@@ -54,7 +67,8 @@ def significance(held_out: HeldOut, n_permutations: int, overlap: float, seed: i
     shufflers = {d: _shuffler(linked[d], groups[d], len(embeddings[d])) for d in _moved(held_out)}
 
     def correlations(views: list[np.ndarray]) -> np.ndarray:
-        return mean_correlations(link_products(graph, views, centre=False))
+        products = link_products(graph, views, centre=False)
+        return np.array([mean_correlations({pair: products[pair]}) for pair in graph])
 
     shuffled = np.array(
         [
@@ -66,9 +80,38 @@ def significance(held_out: HeldOut, n_permutations: int, overlap: float, seed: i
     )
     chance = np.tanh(np.sqrt(1 + overlap) * np.arctanh(shuffled.clip(-1 + 1e-12, 1 - 1e-12)))
     observed = correlations(embeddings)
-    p_values = (1 + (chance >= observed - 1e-9).sum(axis=0)) / (1 + n_permutations)
-    baseline = np.sort(chance, axis=0)[-int(LEVEL * (1 + n_permutations))]
-    return Significance(observed, baseline, np.maximum.accumulate(p_values))
+    limits, p_values = _family_test(observed, chance, axes=(1,))
+    by_component = np.maximum.accumulate(p_values.min(axis=0))
+    n_tried = max(int((by_component <= LEVEL).sum()), 1)
+    # A pair gets a further try with each real component, and pays for that.
+    later = _family_test(observed[:, :n_tried], chance[..., :n_tried], axes=(1, 2))
+    limits, p_values = (
+        np.c_[a[:, :1], b[:, 1:]] for a, b in zip((limits, p_values), later, strict=True)
+    )
+    pairs = [
+        PairTest(pair, int(k), *(float(each[n, k]) for each in (observed, limits, p_values)))
+        for n, (pair, k) in enumerate(zip(graph, (p_values <= LEVEL).argmax(axis=1), strict=True))
+    ]
+    return Significance(observed.mean(axis=0), _limit(chance.mean(axis=1)), by_component, pairs)
+
+
+def _family_test(
+    observed: np.ndarray, chance: np.ndarray, axes: tuple[int, ...]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Baselines and p-values, (pairs, K), against each shuffle's best result along `axes`.
+
+    So one unrelated view hides nothing, and many views do not add up to a false finding.
+    """
+    both = np.concatenate([observed[None], chance])
+    mean, spread = both.mean(axis=0), both.std(axis=0)
+    scores = divide_or_zero(both - mean, np.where(spread > _TIE, spread, 0))
+    best = scores[1:].max(axis=axes, keepdims=True)
+    p_values = (1 + (best >= scores[0] - _TIE).sum(axis=0)) / len(both)
+    return np.minimum(mean + spread * _limit(best), 1), p_values
+
+
+def _limit(chance: np.ndarray) -> np.ndarray:
+    return np.sort(chance, axis=0)[-int(LEVEL * (1 + len(chance)))]
 
 
 def _moved(held_out: HeldOut) -> list[int]:

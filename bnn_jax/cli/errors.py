@@ -2,8 +2,9 @@
 
 import contextlib
 import os
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 
 @contextlib.contextmanager
@@ -23,3 +24,13 @@ def short_errors(memory_cure: str, after_stop: str = "") -> Iterator[None]:
     except KeyboardInterrupt:
         print(f"\nStopped. {after_stop}".rstrip(), file=sys.stderr)
         sys.exit(130)
+
+
+@contextlib.contextmanager
+def naming_views(names: Sequence[str]) -> Iterator[None]:
+    """The library numbers the views, and the user knows them by name."""
+    try:
+        yield
+    except ValueError as error:
+        named = re.sub(r"(?<=[Vv]iew )\d+", lambda d: repr(names[int(d[0])]), str(error))
+        raise ValueError(named) from error

@@ -3,6 +3,7 @@
 from typing import Any
 
 import bnn_jax
+from bnn_jax.cli.baseline import LEVEL
 from bnn_jax.cli.evaluation import Evaluation
 from bnn_jax.cli.matching import DEPTHS
 from bnn_jax.cli.methods import Pipeline, Recipe
@@ -47,9 +48,20 @@ def findings(
 def held_out_figures(evaluation: Evaluation, names: list[str]) -> dict[str, Any]:
     test = evaluation.significance
     return {
-        **{name: values.tolist() for name, values in test._asdict().items()},
+        "correlations": test.correlations.tolist(),
+        "baseline": test.baseline.tolist(),
+        "p_values": test.p_values.tolist(),
         "total_correlation": float(test.correlations.sum()),
         "real_components": test.n_real,
+        "pairs": [
+            pair._asdict()
+            | {
+                "views": [names[d] for d in pair.views],
+                "component": pair.component + 1,
+                "real": pair.p_value <= LEVEL,
+            }
+            for pair in test.pairs
+        ],
         "rows": evaluation.held_out.n_linked_rows,
         "folds": evaluation.n_folds,
         "matching": [

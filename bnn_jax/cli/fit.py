@@ -72,9 +72,9 @@ def _pictures(study: Study, pipeline: Pipeline) -> list[ViewPicture]:
 
 
 def _held_out_pairs(evaluation: Evaluation, pictures: list[ViewPicture]) -> tuple[list[str], Any]:
-    """The first component at the two ends of each held-out link, for the first linked views."""
-    (d, e), links = next(iter(evaluation.held_out.graph.items()))
-    embeddings = evaluation.held_out.embeddings
+    """The first component at the two ends of each held-out link, for the closest two views."""
+    d, e = max(evaluation.significance.pairs, key=lambda p: (-p.component, p.correlation)).views
+    links, embeddings = evaluation.held_out.graph[d, e], evaluation.held_out.embeddings
     ends = np.c_[embeddings[d][links.left, 0], embeddings[e][links.right, 0]]
     return [pictures[d].name, pictures[e].name], ends
 

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 import scipy.sparse
 
+from bnn_jax.cli.errors import naming_views
 from bnn_jax.cli.options import Analysis
 from bnn_jax.cli.reading import dialect_of, view_number
 from bnn_jax.data.tables.link_table import Pair, read_links
@@ -46,7 +47,9 @@ def kept_links(
     lost = sum(links[pair].nnz - among[pair].nnz for pair in links)
     notes = [f"Dropped {counted(lost, 'link')} with those rows."] if lost else []
     n_rows = [len(rows) for rows in kept]
-    for name, degrees in zip(names, view_degrees(link_graph(among, n_rows), n_rows), strict=True):
+    with naming_views(names):
+        graph = link_graph(among, n_rows)
+    for name, degrees in zip(names, view_degrees(graph, n_rows), strict=True):
         if unlinked := int((degrees == 0).sum()):
             notes.append(f"{name}: {counted(unlinked, 'row')} with no links, so no say in the fit.")
     return among, notes

@@ -2,13 +2,13 @@
 
 import dataclasses
 import math
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import bnn_jax
+from bnn_jax.cli.errors import naming_views
 from bnn_jax.cli.options import MethodFlags
 from bnn_jax.cli.preparation import Preparation, learn_preparation, prepare
 from bnn_jax.cli.rows import Rows
@@ -69,10 +69,7 @@ def fit_pipeline(
     estimator = getattr(bnn_jax, _METHODS[recipe.method][0])(**dict(recipe.arguments), seed=seed)
     pipeline = Pipeline(estimator, schemas, [learn_preparation(rows) for rows in views])
     inputs = [pipeline.inputs(rows, d) for d, rows in enumerate(views)]
-    try:
+    with naming_views([schema.name for schema in schemas]):
         estimator.fit(inputs, links, groups=[rows.groups for rows in views])
-    except ValueError as error:
-        named = re.sub(r"(?<=[Vv]iew )\d+", lambda d: repr(schemas[int(d[0])].name), str(error))
-        raise ValueError(named) from error
     estimator.feature_names_in_ = [schema.columns for schema in schemas]
     return pipeline

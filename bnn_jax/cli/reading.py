@@ -84,7 +84,7 @@ def read_metadata(flags: FileFlags, roles: Roles) -> list[View]:
 
 
 def check_columns_exist(flag: str, names: Sequence[str], tables: Sequence[View]) -> None:
-    headers = [table.sheet.names for table in tables if table.sheet]
+    headers = [[*table.sheet.names, *table.sheet.left_out] for table in tables if table.sheet]
     for name in names:
         if all(find_name(name, header) is None for header in headers):
             close = difflib.get_close_matches(name, [n for header in headers for n in header], 1)

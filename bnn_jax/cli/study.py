@@ -9,6 +9,7 @@ import scipy.sparse
 
 from bnn_jax.cli.annotations import Annotation, describe, shared_by_pairs
 from bnn_jax.cli.joining import join_rows
+from bnn_jax.cli.leaks import refuse_copied_columns, refuse_undeclared_repeats
 from bnn_jax.cli.linking import Links, kept_links, read_all_links
 from bnn_jax.cli.options import Analysis
 from bnn_jax.cli.reading import read_tables
@@ -43,7 +44,12 @@ def read_study(flags: Analysis) -> Study:
         links, notes = read_all_links(flags, named)
         rows = [np.arange(table.n_rows) for table in tables]
     else:
-        rows, notes = join_rows(tables, flags.unmatched == "drop", flags.id_column is None)
+        rows, notes = join_rows(
+            tables, metadata, flags.unmatched == "drop", flags.id_column is None
+        )
+        refuse_copied_columns(tables, rows)
+    if not flags.groups:
+        refuse_undeclared_repeats([*tables, *metadata])
     notes = [note for table in [*tables, *metadata] for note in table.notes] + notes
     described = describe(metadata, tables, rows)
     described = described if links else shared_by_pairs(described, flags.groups)

@@ -3,10 +3,11 @@
 import codecs
 import collections
 import csv
+import dataclasses
 import gzip
 import itertools
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import IO
 
 import polars as pl
@@ -54,7 +55,10 @@ def _read(source: Source, dialect: Dialect, is_header: HeaderRule, text: set[str
     if layout.header and is_one_short and separator != ",":  # as R's write.table heads row names
         layout = layout._replace(header=["", *layout.header])
     width = len(layout.header or sample[0])
-    for schema in _schemas(layout, sample, width, text, dialect):
+    line_end = "\r" if lines[0].endswith("\r") else "\n"
+    _check_extent(source, width, line_end)
+    may_have_commas = separator == ";" or dialect.decimal == "comma"
+    for schema in _schemas(layout, sample, width, {"*"} if may_have_commas else text):
         try:
             cells = pl.read_csv(
                 source.path,
@@ -63,22 +67,34 @@ def _read(source: Source, dialect: Dialect, is_header: HeaderRule, text: set[str
                 skip_rows=layout.start,
                 schema=schema,
                 encoding="utf8" if _is_utf8(dialect) else dialect.encoding,
-                eol_char=lines[0][-1] if lines[0][-1] == "\r" else "\n",
+                eol_char=line_end,
                 glob=False,
             )
         except pl.exceptions.PolarsError:
             continue
-        source.check_size(cells.height * cells.width, MAX_CELLS, "cells")
-        return new_sheet(source, cells, layout.header, layout.start + 1, layout.notes)
-    return _read_ragged(source, dialect, separator, layout, width)
+        sheet = new_sheet(source, cells, layout.header, layout.start + 1, layout.notes)
+        break
+    else:
+        sheet = _read_ragged(source, dialect, separator, layout, width)
+    return dataclasses.replace(sheet, has_semicolons=separator == ";")
+
+
+def _check_extent(source: Source, width: int, line_end: str) -> None:
+    """Before any cell is stored: a small gzip file may hold more than memory does."""
+    n_lines = 0
+    with _opener(source)(source.path, "rb") as file:
+        while block := file.read(1 << 24):
+            n_lines += block.count(line_end.encode())
+            source.check_size(file.tell(), MAX_BYTES, "bytes")
+            source.check_size(n_lines * width, MAX_CELLS, "cells")
 
 
 def _schemas(
-    layout: Layout, sample: Sequence[Sequence[str]], width: int, text: set[str], dialect: Dialect
+    layout: Layout, sample: Sequence[Sequence[str]], width: int, text: set[str]
 ) -> list[pl.Schema]:
     """Plain numbers are parsed as they are read. If one is not plain, all is read as text."""
     as_text = pl.Schema({str(column): pl.String for column in range(width)})
-    if dialect.decimal == "comma" or any("," in cell for row in sample for cell in row[1:]):
+    if "*" in text or any("," in cell for row in sample for cell in row[1:]):
         return [as_text]
     first = [*sample[0], *[""] * width][:width]
     plain = pl.Series(first).cast(pl.Float64, strict=False).is_not_null()
@@ -94,7 +110,7 @@ def _schemas(
 
 
 def keeps_spelling(name: str, text: set[str]) -> bool:
-    return "*" in text or name.casefold() in text or names_an_id(name)
+    return name.casefold() in text or names_an_id(name)
 
 
 def _read_ragged(
@@ -133,6 +149,9 @@ def _is_utf8(dialect: Dialect) -> bool:
 
 
 def _open(source: Source, dialect: Dialect) -> IO[str]:
-    opener = gzip.open if source.path.suffix.lower() == ".gz" else open
     encoding = "utf-8-sig" if _is_utf8(dialect) else dialect.encoding
-    return opener(source.path, "rt", encoding=encoding, newline="")
+    return _opener(source)(source.path, "rt", encoding=encoding, newline="")
+
+
+def _opener(source: Source) -> Callable[..., IO]:
+    return gzip.open if source.path.suffix.lower() == ".gz" else open

@@ -12,7 +12,7 @@ from bnn_jax.data.tables.header import SAMPLE_ROWS, HeaderRule, find_layout, she
 from bnn_jax.data.tables.sheet import Sheet, new_sheet
 from bnn_jax.data.tables.source import MAX_CELLS, Dialect, Source, quoted
 
-MAX_WORKBOOK_BYTES = 100_000_000
+MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS = 100_000_000, 20_000_000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PANDAS_INDEX = "__index_level_0__"
 
@@ -33,16 +33,20 @@ def _read_workbook(source: Source, is_header: HeaderRule) -> Sheet:
     try:
         with python_calamine.CalamineWorkbook.from_path(source.path) as book:
             names = [source.part] if source.part in book.sheet_names else book.sheet_names
-            sheets = {name: book.get_sheet_by_name(name) for name in names}
-            name = source.choose_part([n for n, sheet in sheets.items() if sheet.height], "sheet")
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+            filled = [name for name, sheet in sheets.items() if sheet.height]
+            tables = [name for name in filled if min(sheets[name].height, sheets[name].width) > 1]
+            name = source.choose_part(tables if len(tables) == 1 else filled, "sheet")
+            last_row, last_column = sheets[name].end or (0, 0)
+            source.check_size((last_row + 1) * (last_column + 1), MAX_WORKBOOK_CELLS, "cells")
             cells = sheets[name].to_python(skip_empty_area=False)
     except python_calamine.CalamineError as error:
         raise ValueError(f"{source} is not a readable workbook: {error}.") from None
     rows = [[_spelled(cell) for cell in row] for row in cells]
     start = next((place for place, row in enumerate(rows) if any(row)), 0)
-    return sheet_from_rows(
-        source, rows, find_layout(source, rows[: start + SAMPLE_ROWS], is_header)
-    )
+    layout = find_layout(source, rows[: start + SAMPLE_ROWS], is_header)
+    notes = [f"{source}: read the sheet {quoted(name)}."] * (len(filled) > 1)
+    return sheet_from_rows(source, rows, layout._replace(notes=notes + layout.notes))
 
 
 def _spelled(cell: Any) -> str:

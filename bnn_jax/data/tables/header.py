@@ -2,19 +2,19 @@
 
 import collections
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from bnn_jax.data.tables.ids import heads_ids
+from bnn_jax.data.tables.ids import heads_ids, names_an_id
 from bnn_jax.data.tables.numbers import is_number, is_text
 from bnn_jax.data.tables.sheet import Sheet, new_sheet
 from bnn_jax.data.tables.source import Source, counted, quoted
 
 SAMPLE_ROWS = 50
-_FEWEST_EVENLY_SPACED = 5
+_FEWEST_EVENLY_SPACED, _MOST_TITLES_OF_A_LIST = 5, 6
 
 Row = Sequence[str]
 HeaderRule = Callable[[Source, Row, Sequence[Row]], bool]  # of a first row and the rows under it
@@ -33,21 +33,19 @@ def find_layout(source: Source, rows: Sequence[Row], is_header: HeaderRule) -> L
         raise ValueError(f"{source} is empty.")
     filled = [rows[place] for place in places]
     used = sorted({c for row in filled[len(filled) // 2 :] for c, cell in enumerate(row) if cell})
-    titles = list(
-        itertools.takewhile(lambda p: _is_title(*p, len(used)), itertools.pairwise(filled))
-    )
-    first, *below = (list(row[used[0] :]) for row in filled[len(titles) :])
+    n_titles = _count_titles(filled, len(used), source.name)
+    first, *below = (list(row[used[0] :]) for row in filled[n_titles:])
     notes = []
-    if titles:
+    if n_titles:
         notes.append(
-            f"{source}: skipped {counted(len(titles), 'row')} above the table, "
+            f"{source}: skipped {counted(n_titles, 'row')} above the table, "
             f"from {quoted(next(filter(None, filled[0])))}."
         )
     if not is_header(source, first, below):
-        return Layout(None, places[len(titles)], [*notes, f"{source}: read as having no header."])
+        return Layout(None, places[n_titles], [*notes, f"{source}: read as having no header."])
     if not below:
         raise ValueError(f"{source} has no rows of data under its header.")
-    return Layout(list(rows[places[len(titles)]]), places[len(titles) + 1], notes)
+    return Layout(list(rows[places[n_titles]]), places[n_titles + 1], notes)
 
 
 def sheet_from_rows(source: Source, rows: Sequence[Row], layout: Layout) -> Sheet:
@@ -58,7 +56,7 @@ def sheet_from_rows(source: Source, rows: Sequence[Row], layout: Layout) -> Shee
     return new_sheet(source, cells, layout.header, layout.start + 1, layout.notes)
 
 
-def header_rule(flag: str | bool) -> HeaderRule:
+def header_rule(flag: str | bool, fitted_names: Collection[str]) -> HeaderRule:
     """Words are names. Numbers may be names too (wavelengths, sample numbers), or data."""
 
     def is_header(source: Source, first: Row, below: Sequence[Row]) -> bool:
@@ -69,6 +67,8 @@ def header_rule(flag: str | bool) -> HeaderRule:
             return True
         if flag != "auto":
             return bool(flag)
+        if len({first[c] for c in numeric if first[c] in fitted_names}) == len(numeric):
+            return True
         names, *data = (_numbers(row, numeric) for row in [first, *below])
         alike = collections.Counter(map(_could_be_names, data)).most_common(1)[0][0]
         if not _could_be_names(names) or (alike and not is_text(first[0])):
@@ -81,6 +81,20 @@ def header_rule(flag: str | bool) -> HeaderRule:
         )
 
     return is_header
+
+
+def _count_titles(rows: Sequence[Row], width: int, file_name: str) -> int:
+    if width > 1:
+        pairs = itertools.pairwise(rows)
+        return sum(1 for _ in itertools.takewhile(lambda pair: _is_title(*pair, width), pairs))
+    # In one column, a title looks like a name. But the header is the last word above the numbers,
+    # or else says what the list holds.
+    cells = [next(filter(None, row)) for row in rows[:_MOST_TITLES_OF_A_LIST]]
+    if is_number(next(filter(None, rows[-1]))) and any(map(is_number, cells)):
+        return max(list(map(is_number, cells)).index(True) - 1, 0)
+    own = file_name.casefold().removesuffix("s")
+    headers = [names_an_id(cell) or cell.casefold().removesuffix("s") == own for cell in cells]
+    return headers.index(True) if any(headers) else 0
 
 
 def _is_title(row: Row, following: Row, width: int) -> bool:

@@ -16,6 +16,7 @@ _FIRST_ID = re.compile(
     rf"(?i)|unnamed: 0|#|\.\.\.1|index|idx|key|name|no\.?|barcode|(({_THINGS})s?[\W_]?"
     r"(id|no\.?|nr|num|number|name|names|code)?)"
 )
+_ALSO_QUANTITIES = ("no", "index")  # nitric oxide, a price index
 _FEWEST_COUNTED = 10
 
 
@@ -42,17 +43,39 @@ def id_columns(sheet: Sheet, named: Sequence[str] | None, taken: Collection[int]
     """
     if named is None:
         return []
-    names = sheet.names
+    names, first = sheet.names, first_own_column(sheet)
     found = [c for c, name in enumerate(names) if c not in taken and names_an_id(name)]
-    if 0 not in (*taken, *found) and (heads_ids(names[0]) or holds_names(sheet.text(0))):
-        # A table's own row numbers come second to any column that is called an id.
-        found.insert(len(found) if names[0].casefold() in ("", "unnamed: 0") else 0, 0)
+    if first not in (*taken, *found) and _leads_with_ids(sheet, first):
+        found.insert(0 if names[first] else len(found), first)
+    if not found:
+        headed = (c for c, name in enumerate(names) if c not in taken and heads_ids(name))
+        found = [c for c in headed if holds_names(sheet.text(c))]
     chosen = [place for name in named if (place := find_name(name, names)) is not None]
     if not chosen and len(found) > 1:
         chosen = [c for c in found if is_distinct(sheet, c)]
-    if not chosen and not found and 0 not in taken:
-        _refuse_row_numbers(sheet)
-    return list(dict.fromkeys(chosen[:1] + found))
+    if not chosen and not found and first not in taken:
+        _refuse_row_numbers(sheet, first)
+    return list(dict.fromkeys(chosen[:1] + found + [0] * first))
+
+
+def first_own_column(sheet: Sheet) -> int:
+    """1 after the row numbers that pandas and R put in front, which are ids of last resort."""
+    is_unnamed = sheet.names[0].casefold() in ("", "unnamed: 0", "...1") and sheet.cells.width > 1
+    return int(is_unnamed and distinct_whole_numbers(sheet, 0) is not None)
+
+
+def distinct_whole_numbers(sheet: Sheet, column: int) -> np.ndarray | None:
+    """The column, if it could be ids that are written as numbers."""
+    cells = as_text(sheet.cells.to_series(column)).cast(int, strict=False)
+    return None if cells.null_count() or not cells.is_unique().all() else cells.to_numpy()
+
+
+def _leads_with_ids(sheet: Sheet, column: int) -> bool:
+    name, cells = sheet.names[column], sheet.text(column)
+    if holds_names(cells):
+        return True
+    is_measured = name.casefold() in _ALSO_QUANTITIES and not all(map(str.isdigit, cells))
+    return heads_ids(name) and not is_measured
 
 
 def is_distinct(sheet: Sheet, column: int) -> bool:
@@ -61,7 +84,10 @@ def is_distinct(sheet: Sheet, column: int) -> bool:
 
 def read_ids(sheet: Sheet, column: int) -> np.ndarray:
     ids = sheet.text(column)
-    cure = "If the column is not the ids, name it in --label, --groups or --ignore_columns."
+    cure = (
+        "If the column is not the ids, name it in --label, --groups or --ignore_columns; or if it "
+        "is a feature, pass --id_column=none."
+    )
     if (ids == "").any():
         raise ValueError(f"{sheet.where((ids == '').argmax(), column)}: the id is empty. {cure}")
     if len(set(ids)) < len(ids):
@@ -73,15 +99,15 @@ def read_ids(sheet: Sheet, column: int) -> np.ndarray:
     return ids
 
 
-def _refuse_row_numbers(sheet: Sheet) -> None:
+def _refuse_row_numbers(sheet: Sheet, column: int) -> None:
     """Numbers that nearly fill their range, once each, would correlate with any other such ids."""
-    cells = as_text(sheet.cells.to_series(0)).cast(int, strict=False)
-    if len(cells) < _FEWEST_COUNTED or cells.null_count() or not cells.is_unique().all():
+    cells = distinct_whole_numbers(sheet, column)
+    if cells is None or len(cells) < _FEWEST_COUNTED or sheet.cells.width == column + 1:
         return
-    if sheet.cells.width > 1 and np.ptp(cells.to_numpy()) < 1.2 * len(cells):
+    if np.ptp(cells) < 1.2 * len(cells):
         raise ValueError(
-            f"{sheet.source}, {sheet.column_name(0)} numbers the rows, so it may hold ids. Pass "
-            f"--id_column={quoted(sheet.names[0])} if it does, or --id_column=none."
+            f"{sheet.source}, {sheet.column_name(column)} numbers the rows, so it may hold ids. "
+            f"Pass --id_column={quoted(sheet.names[column])} if it does, or --id_column=none."
         )
 
 

@@ -14,7 +14,9 @@ _TRUTHS = {"true": "1", "false": "0"}
 _MARKS = {"point": ".", "comma": ","}
 _MARK_CURE = "Pass --decimal=point or --decimal=comma, and use one mark in the whole file."
 _SPACES = "[ \u00a0\u202f'\u2019]"
-_NUMBER = re.compile(rf"[-+\u2212]?[.,]?\d([\d.,]|{_SPACES}\d{{3}})*(e[-+]?\d+)?|[-+]?inf", re.I)
+_NUMBER = re.compile(
+    rf"[-+\u2212]?[.,]?\d([\d.,]|{_SPACES}\d{{3}})*(e[-+]?\d+)?|[-+]?inf", re.I | re.A
+)
 
 
 def is_number(cell: str) -> bool:
@@ -30,7 +32,7 @@ def read_numbers(sheet: Sheet, columns: Sequence[int], decimal: str, cure: str =
     cells = sheet.cells[:, list(columns)]
     if pl.String in cells.dtypes:
         text = pl.concat([column.cast(pl.String) for column in cells])
-        values, unread = _parse(text, decimal)
+        values, unread = _parse(text, decimal, sheet.has_semicolons)
         if len(unread):
             column, row = divmod(int(unread[0]), cells.height)
             more = f", one of {len(unread):,} such cells" if len(unread) > 1 else ""
@@ -49,11 +51,12 @@ def read_numbers(sheet: Sheet, columns: Sequence[int], decimal: str, cure: str =
     return values
 
 
-def _parse(text: pl.Series, decimal: str) -> tuple[np.ndarray, np.ndarray]:
+def _parse(text: pl.Series, decimal: str, has_semicolons: bool) -> tuple[np.ndarray, np.ndarray]:
     """The values, and the places of the cells that are neither numbers nor empty."""
-    has_commas = text.str.contains(",", literal=True).any()
-    if has_commas or decimal == "comma":
-        text = _with_decimal_points(text.str.strip_chars(), decimal)
+    # Between semicolons, 4.201 beside 987 may well be thousands.
+    may_be_grouped = has_semicolons and text.str.contains(r"^\s*-?\d{1,3}\s*$").any()
+    if decimal == "comma" or may_be_grouped or text.str.contains(",", literal=True).any():
+        text = _with_decimal_points(text.str.strip_chars(), decimal, ".,"[has_semicolons])
     numbers = text.cast(pl.Float64, strict=False)
     odd = (numbers.is_null() & text.is_not_null()).arg_true()
     tidy = text.gather(odd).str.strip_chars().str.to_lowercase().replace(_TRUTHS)
@@ -63,7 +66,7 @@ def _parse(text: pl.Series, decimal: str) -> tuple[np.ndarray, np.ndarray]:
     return numbers.scatter(odd, tidy_numbers).to_numpy(), unread.to_numpy()
 
 
-def _with_decimal_points(text: pl.Series, decimal: str) -> pl.Series:
+def _with_decimal_points(text: pl.Series, decimal: str, usual: str) -> pl.Series:
     """1,234 means nothing alone. A cell such as 0,5 or 1,234.5, or else the flag, settles it."""
     grouped = {m: rf"^[-+\u2212]?[1-9]\d{{0,2}}([{m}]\d{{3}})+" for m in ".,"}
     proofs = {
@@ -74,7 +77,7 @@ def _with_decimal_points(text: pl.Series, decimal: str) -> pl.Series:
         for mark in ".,"
     }
     proven = max(".,", key=proofs.__getitem__)
-    mark = proven if proofs[proven] else _MARKS.get(decimal, ".")
+    mark = proven if proofs[proven] else _MARKS.get(decimal, usual)
     other = "," if mark == "." else "."
     is_grouped = text.str.contains(rf"{grouped[other]}([{mark}]\d+)?$")
     # Among decimal commas, a lone 1.234 may be a slip of the hand and not a thousand.

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,8 @@ class Sheet:
     column_numbers: np.ndarray
     notes: tuple[str, ...] = ()
     transposed: bool = False
+    left_out: Sequence[str] = ()  # the file's columns that transposing did not keep
+    has_semicolons: bool = False  # which suggests decimal commas
 
     @property
     def names(self) -> list[str]:
@@ -41,7 +44,9 @@ class Sheet:
 
 def as_text(column: pl.Series) -> pl.Series:
     text = column.cast(pl.String)
-    return text.str.strip_suffix(".0") if column.dtype.is_float() else text.str.strip_chars()
+    if column.dtype.is_float():
+        return text.str.strip_suffix(".0")
+    return text.str.strip_chars().str.normalize("NFC")  # a Mac spells accents in two parts
 
 
 def new_sheet(
@@ -66,29 +71,10 @@ def new_sheet(
     return Sheet(
         source,
         cells[rows] if len(blank) else cells,
-        None if header is None else [names[place] for place in columns],
+        None if header is None else [normalize("NFC", names[place]) for place in columns],
         rows + first_row,
         np.array(columns) + 1,
         tuple(notes),
-    )
-
-
-def transpose(sheet: Sheet, names_in_first_column: bool) -> Sheet:
-    """The header, if there is one, becomes a first column of ids."""
-    skip = int(names_in_first_column)
-    body = sheet.cells[:, skip:]
-    if not body.width:
-        raise ValueError(f"{sheet.source} has one column only, so it cannot be transposed.")
-    if len(set(body.dtypes)) > 1:
-        body = pl.DataFrame([as_text(column) for column in body])
-    cells, numbers = body.transpose(), sheet.row_numbers
-    header = list(sheet.text(0)) if skip else None
-    if sheet.header:
-        cells.insert_column(0, pl.Series("id", sheet.header[skip:]))
-        header = ["id", *(header or [f"column_{n}" for n in range(1, cells.width)])]
-        numbers = np.r_[numbers[0] - 1, numbers]
-    return Sheet(
-        sheet.source, cells, header, sheet.column_numbers[skip:], numbers, sheet.notes, True
     )
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 MAX_CELLS = 500_000_000
 _LISTED = 5
@@ -61,13 +62,14 @@ class Source(NamedTuple):
     def check_size(self, size: int, limit: int, unit: str) -> None:
         if size > limit:
             raise ValueError(
-                f"{self} has {size:,} {unit}, past the limit of {limit:,}. Use a part of it, or "
+                f"{self} is past the limit of {limit:,} {unit}. Use a part of it, or "
                 "save it as NPY, or as a sparse NPZ if it is mostly zeros."
             )
 
 
 def find_name(wanted: str, names: Sequence[str]) -> int | None:
     """The place of a name; failing that, of the only one that differs from it just in case."""
+    wanted = normalize("NFC", wanted) if wanted not in names else wanted
     if wanted in names:
         return names.index(wanted)
     alike = [place for place, name in enumerate(names) if name.casefold() == wanted.casefold()]

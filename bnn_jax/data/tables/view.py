@@ -2,21 +2,24 @@
 
 import dataclasses
 import math
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import scipy.sparse
 
-from bnn_jax.data.tables import sheet as sheets
 from bnn_jax.data.tables.arrays import ARRAY_SUFFIXES, read_array
 from bnn_jax.data.tables.formats import read_sheet
 from bnn_jax.data.tables.header import header_rule
-from bnn_jax.data.tables.ids import heads_ids, holds_names, id_columns, is_distinct, read_ids
+from bnn_jax.data.tables.ids import id_columns, is_distinct, read_ids
 from bnn_jax.data.tables.numbers import read_numbers
 from bnn_jax.data.tables.sheet import Sheet
-from bnn_jax.data.tables.source import Dialect, Source, find_name, first_repeat, listing
+from bnn_jax.data.tables.source import Dialect, Source, find_name, first_repeat, listing, quoted
+from bnn_jax.data.tables.transposing import transpose
 from bnn_jax.linalg.arrays import Matrix
 
+_SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|average|median):?")
+_MOST_SUMMARY_ROWS = 4
 _TEXT_CURE = (
     "Correct it; or if the column is not a feature, name it in --label, --covariates, --groups "
     "or --ignore_columns."
@@ -43,6 +46,7 @@ class View:
     columns: list[str] | None = None
     ids: np.ndarray | None = None
     id_column: str | None = None
+    further_ids: Sequence[int] = ()  # places in `sheet`
     annotations: Mapping[str, int] = dataclasses.field(default_factory=dict)  # places in `sheet`
     sheet: Sheet | None = None
     places: Sequence[int] = ()  # of the features, in `sheet`
@@ -79,9 +83,9 @@ def read_annotated(
 ) -> tuple[View, list[int]]:
     """A view with no features yet, and the columns with no role. `features` are never ids."""
     text = {name.casefold() for name in [*(roles.ids or []), *roles.annotations]}
-    sheet = read_sheet(source, dialect, header_rule(dialect.header), text)
+    sheet = read_sheet(source, dialect, header_rule(dialect.header, set(features)), text)
     if roles.transposed:
-        sheet = sheets.transpose(sheet, heads_ids(sheet.names[0]) or holds_names(sheet.text(0)))
+        sheet = transpose(sheet)
     names = sheet.names
     found = {name: find_name(name, names) for name in [*roles.annotations, *roles.ignored]}
     annotations = {name: place for name, place in found.items() if place is not None}
@@ -97,11 +101,16 @@ def read_annotated(
             f"{sheet.column_name(repeat[0])}. Give each its own."
         )
     notes = sheet.notes
-    if others := [names[c] for c in ids[1:]]:
-        notes += (f"{source}: left out {listing(others)}, as further ids.",)
-    view = View(source, np.zeros((sheet.cells.height, 0)), (0,), None, None, None, annotations)
     if ids:
-        view = dataclasses.replace(view, ids=read_ids(sheet, ids[0]), id_column=names[ids[0]])
+        further = [names[c] for c in ids[1:] if names[c]]
+        others = f" Left out as further ids: {listing(further)}." * bool(further)
+        where = "the header" if roles.transposed and not ids[0] else sheet.column_name(ids[0])
+        notes += (f"{source}: the ids are in {where}.{others}",)
+    view = View(source, np.zeros((sheet.cells.height, 0)), (0,), annotations=annotations)
+    if ids:
+        view = dataclasses.replace(
+            view, ids=read_ids(sheet, ids[0]), id_column=names[ids[0]], further_ids=ids[1:]
+        )
     used = {*ids, *annotations.values()}
     free = [c for c in range(len(names)) if c not in used]
     return dataclasses.replace(view, sheet=sheet, notes=notes), free
@@ -114,6 +123,12 @@ def with_features(view: View, places: Sequence[int], dialect: Dialect) -> View:
     header = sheet.header
     for place in (place for place in places if header and not header[place]):
         raise ValueError(f"{view.source}, {sheet.column_name(place)} has values but no name.")
+    for row in range(view.n_rows)[-_MOST_SUMMARY_ROWS:]:
+        if view.ids is not None and _SUMMARY.fullmatch(view.ids[row]):
+            raise ValueError(
+                f"{view.where(row)} is called {quoted(view.ids[row])}, so it may sum up the "
+                "others. Delete it; or if it is a sample, rename it."
+            )
     return dataclasses.replace(
         view,
         values=read_numbers(sheet, places, dialect.decimal, _TEXT_CURE),
