@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Imported on first use, so that `import bnn_jax` does not wait for JAX and scikit-learn.
 _HOMES = {
     "AlignedViews": "bnn_jax.estimators.inputs",
+    "BridgeNetwork": "bnn_jax.estimators.bridge",
     "CCA": "bnn_jax.estimators.cca",
     "CDMCA": "bnn_jax.estimators.cdmca",
     "ModelFileError": "bnn_jax.estimators.model_file",
@@ -20,6 +21,7 @@ __all__ = [
     "CCA",
     "CDMCA",
     "AlignedViews",
+    "BridgeNetwork",
     "ModelFileError",
     "load",
     "same_label",
@@ -28,6 +30,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from bnn_jax.estimators.bridge import BridgeNetwork
     from bnn_jax.estimators.cca import CCA
     from bnn_jax.estimators.cdmca import CDMCA
     from bnn_jax.estimators.inputs import AlignedViews

@@ -56,17 +56,21 @@ def batch_loss(
     }
 
     def loss(outputs: Sequence[jax.Array], decoders: Sequence[Decoder]) -> jax.Array:
-        def of_block(pair: tuple[int, int]) -> jax.Array:
+        def encoded(pair: tuple[int, int]) -> Encoded:
             ends = list(zip(pair, layout.ends[pair], strict=True))
-            return config.objective(
-                Encoded(
-                    [outputs[view][rows] for view, rows in ends],
-                    negatives[pair],
-                    [inputs[view][rows] for view, rows in ends],
-                    [decoders[view] for view in pair] if decoders else (),
-                )
+            return Encoded(
+                [outputs[view][rows] for view, rows in ends],
+                negatives[pair],
+                [inputs[view][rows] for view, rows in ends],
+                [decoders[view] for view in pair] if decoders else (),
             )
 
-        return jnp.stack([of_block(pair) for pair in batch]).mean()
+        blocks = [encoded(pair) for pair in batch]
+        if len(blocks) == 1 or config.objective.decodes:
+            return jnp.stack([config.objective(block) for block in blocks]).mean()
+        # Without their inputs the blocks have one shape, and the objective is compiled once.
+        bare = [Encoded(block.outputs, block.negatives) for block in blocks]
+        stacked = jax.tree.map(lambda *leaves: jnp.stack(leaves), *bare)
+        return jax.vmap(lambda block: config.objective(block))(stacked).mean()
 
     return loss

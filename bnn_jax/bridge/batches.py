@@ -11,6 +11,7 @@ from bnn_jax.bridge.objectives import NegativeWeights
 from bnn_jax.bridge.problem import LinkGraph
 from bnn_jax.links import Links
 from bnn_jax.links.negatives import sample_unlinked, sample_unlinked_within
+from bnn_jax.links.samplers import Sampler
 
 
 class EpochShape(NamedTuple):
@@ -38,14 +39,20 @@ def epoch_shape(config: TrainConfig, graph: LinkGraph) -> EpochShape:
 
 
 @functools.partial(jax.jit, static_argnames="shape")
-def draw_epoch(key: jax.Array, graph: LinkGraph, shape: EpochShape) -> Epoch:
+def draw_epoch(
+    key: jax.Array,
+    graph: LinkGraph,
+    shape: EpochShape,
+    positives: dict[tuple[int, int], Sampler] | None = None,
+) -> Epoch:
     """Lines 5 and 6 of Algorithm 1. Blocks share the key, so paired ones draw the same rows."""
-    return {pair: _draw_pairs(key, links, shape) for pair, links in graph.items()}
+    samplers = positives or graph
+    return {pair: _draw_pairs(key, samplers[pair], graph[pair], shape) for pair in samplers}
 
 
-def _draw_pairs(key: jax.Array, links: Links, shape: EpochShape) -> Pairs:
+def _draw_pairs(key: jax.Array, sampler: Sampler, links: Links, shape: EpochShape) -> Pairs:
     positive_key, negative_key = jax.random.split(key)
-    positives = links.sample(positive_key, shape.steps * shape.batch_size)
+    positives = sampler.sample(positive_key, shape.steps * shape.batch_size)
     rows = tuple(side.reshape(shape.steps, -1) for side in positives)
     if not shape.fresh_per_step:
         return Pairs(rows, jnp.zeros((shape.steps, 0), bool))
@@ -61,7 +68,9 @@ def negative_weights(
     if config.negatives == "fresh":
         return NegativeWeights(fresh=batch.fresh_found.astype(jnp.float32))
     left, right = batch.rows
-    weights = ~links.linked(left[:, None], right[None, :])
+    # A walk's positive need not be linked, but it is no negative either.
+    drawn = (left[:, None] == left) | (right[:, None] == right)
+    weights = ~(drawn | links.linked(left[:, None], right[None, :]))
     if config.xi is not None:
         weights = sample_unlinked_within(key, weights, jnp.int32(config.xi))
     return NegativeWeights(within=weights.astype(jnp.float32))

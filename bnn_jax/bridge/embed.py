@@ -7,18 +7,20 @@ from typing import Any
 import flax.linen as nn
 import jax
 import numpy as np
-import numpy.typing as npt
+import scipy.sparse
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
+
+from bnn_jax.linalg.arrays import dense
 
 # Per device and call: the number of batches, and the most rows and input values in one.
 # A CPU's batches are small enough for their activations to stay in its cache.
 _CPU_CALL, _ACCELERATOR_CALL = (8, 64, 2**15), (1, 4096, 2**21)
 
 
-def embed(tower: nn.Module, variables: dict[str, Any], x: npt.ArrayLike) -> np.ndarray:
+def embed(tower: nn.Module, variables: dict[str, Any], x: Any) -> np.ndarray:
     """The outputs for the rows of `x`, (rows, n). A row's output does not depend on the others."""
-    x = np.asarray(x, np.float32)
+    x = x.tocsr() if scipy.sparse.issparse(x) else np.asarray(x)
     mesh = Mesh(np.array(jax.local_devices()), ("rows",))
     batches, max_rows, max_values = (
         _CPU_CALL if jax.default_backend() == "cpu" else _ACCELERATOR_CALL
@@ -28,12 +30,12 @@ def embed(tower: nn.Module, variables: dict[str, Any], x: npt.ArrayLike) -> np.n
     size = mesh.size * batches * batch_size
     variables = jax.device_put(variables, NamedSharding(mesh, P()))
     outputs: list[jax.Array] = []
-    for start in range(0, max(len(x), 1), size):
-        rows = x[start : start + size]
+    for start in range(0, max(x.shape[0], 1), size):
+        rows = np.asarray(dense(x[start : start + size]), np.float32)
         padded = np.pad(rows, [(0, size - len(rows))] + [(0, 0)] * (x.ndim - 1))
         outputs.append(_apply(mesh, tower, batch_size, variables, padded))
         jax.block_until_ready(outputs[-3:-2])  # or all of `x` would queue up on the devices
-    return np.concatenate(outputs)[: len(x)]
+    return np.concatenate(outputs)[: x.shape[0]]
 
 
 @functools.partial(jax.jit, static_argnames=("mesh", "tower", "batch_size"))

@@ -26,6 +26,8 @@ class Job:
         checkpoints: The folder where the run is saved, and from which it continues.
         validate: Called after each epoch; its figures go into the record.
         observe: Called with the record after each stretch of steps.
+        stop: Called likewise; the run ends there if it returns True.
+        quiet_seconds: How long the run goes without a progress bar.
     """
 
     key: jax.Array
@@ -35,6 +37,8 @@ class Job:
     checkpoints: Path | None = None
     validate: Callable[[State], dict[str, float]] | None = None
     observe: Callable[[Record], None] | None = None
+    stop: Callable[[Record], bool] | None = None
+    quiet_seconds: float = 0
 
 
 class Tracker:
@@ -43,6 +47,7 @@ class Tracker:
     def __init__(self, job: Job, problem: Problem, data_checksum: int) -> None:
         self.job = job
         self.error: DivergedError | None = None
+        self.stopped = False
         state = first_state(job.key, job.towers, job.config, problem)
         key = jax.random.key_data(job.key).tolist()
         self._owner = {"key": key, "data": data_checksum, **dataclasses.asdict(job.config)}
@@ -56,8 +61,13 @@ class Tracker:
         self.total_steps = job.config.epochs * self._steps_per_epoch
         self._spreads = np.zeros(0, np.float32)
 
+    @property
+    def has_ended(self) -> bool:
+        """Before its last step."""
+        return self.stopped or self.error is not None
+
     def advance(self, state: State, infos: StepInfo) -> None:
-        if self.error:
+        if self.has_ended:
             return
         self._spreads = np.append(self._spreads, infos.spread)[-COLLAPSED_STEPS:]
         record = Record(state, np.append(self.record.losses, infos.loss), self.record.validation)
@@ -76,6 +86,9 @@ class Tracker:
         self.record = record
         if self.job.observe:
             self.job.observe(record)
+        if self.job.stop and self.job.stop(record):
+            self.stopped = True
+            self.save()
 
     def save(self) -> None:
         is_new = self.record.step > self._saved_step and not self.error

@@ -59,8 +59,8 @@ def iterate(
     shape = epoch_shape(configs[0], problem.graph)
     total = configs[0].epochs * shape.steps
     streams = [_keys(key) for key in keys]
-    graph = jax.device_put(jax.device_get(problem.graph))
-    problem = placement.put(problem)
+    graph, positives = jax.device_put(jax.device_get((problem.graph, problem.positives)))
+    problem = placement.put(problem._replace(positives=None))
 
     def launch() -> Iterator[Progress]:
         stacked, step = placement.put_runs(jax.device_get(states)), start
@@ -71,7 +71,10 @@ def iterate(
                         jax.random.key_data(stream.steps),
                         _traced(config),
                         draw_epoch(
-                            jax.random.fold_in(stream.epochs, step // shape.steps), graph, shape
+                            jax.random.fold_in(stream.epochs, step // shape.steps),
+                            graph,
+                            shape,
+                            positives,
                         ),
                     )
                     for stream, config in zip(streams, configs, strict=True)

@@ -2,61 +2,88 @@
 
 import functools
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
-import numpy.typing as npt
+import scipy.sparse
 
 from bnn_jax.bridge.objectives import Objective
+from bnn_jax.bridge.sparse_rows import SparseRows
 from bnn_jax.bridge.state import Towers
-from bnn_jax.links import Links, Weights
+from bnn_jax.linalg.arrays import dense
+from bnn_jax.links import Links, Paired, SameLabel, Weights
 from bnn_jax.links.both_ways import BothWays
 from bnn_jax.links.checks import link_graph
 from bnn_jax.links.negatives import sample_unlinked
-
+from bnn_jax.links.samplers import Among, Sampler
 
 LinkGraph = dict[tuple[int, int], Links]
 
 
 class Problem(NamedTuple):
-    """Views, each (rows, ...) in float32, and the links between their rows."""
+    """Views, each (rows, ...) in float32, and the links between their rows.
 
-    views: tuple[jax.Array | np.ndarray, ...]
+    A view is an array or `SparseRows`. No negative is linked in `graph`, and positives are drawn
+    from it too, unless `with_positives` has set others.
+    """
+
+    views: tuple[Any, ...]
     graph: LinkGraph
+    positives: dict[tuple[int, int], Sampler] | None = None
 
 
-def make_problem(views: Sequence[npt.ArrayLike], links: Any = None) -> Problem:
-    """Checks views against their links.
+def make_problem(views: Sequence[Any], links: Any = None) -> Problem:
+    """Checks views, which are arrays or SciPy sparse matrices, against their links.
 
     `links` is None (row i with row i), a dense or sparse matrix of weights, `same_label(...)`, or
     `{(d, e): any of these}`.
     """
-    arrays = tuple(np.asarray(view, np.float32) for view in views)
+    arrays = tuple(_checked_view(view, index) for index, view in enumerate(views))
     if len(arrays) < 2 and links is None:
         raise ValueError("The bridge network needs two views, or one with links between its rows.")
-    for index, view in enumerate(arrays):
-        if view.ndim < 2 or len(view) < 2 or not view.size:
-            raise ValueError(
-                f"View {index} has shape {view.shape}, but needs (rows, ...) with two rows or more."
-            )
-        finite = np.isfinite(view).reshape(len(view), -1).all(axis=1)
-        if not finite.all():
-            raise ValueError(f"View {index} has a NaN or infinite value in row {finite.argmin()}.")
-        if (view == view[0]).all():
-            raise ValueError(
-                f"Every row of view {index} is the same, so there is nothing to learn."
-            )
     graph = link_graph(links, [len(view) for view in arrays])
-    return Problem(arrays, {pair: _for_training(pair, block) for pair, block in graph.items()})
+    return Problem(arrays, {p: _with_negatives(for_training(p, b)) for p, b in graph.items()})
 
 
-def _for_training(pair: tuple[int, int], block: Weights) -> Links:
+def with_positives(problem: Problem, positives: Mapping[tuple[int, int], Sampler]) -> Problem:
+    """Draws from other samplers. Problems that differ only in them share a compiled step."""
+    graph = dict(problem.graph)
+    for pair, sampler in positives.items():
+        drawn_from = sampler.pairs if isinstance(sampler, Among) else sampler
+        if isinstance(graph[pair], Paired) and not isinstance(drawn_from, Paired):
+            # The same links, but without the promise that all paired blocks draw the same rows.
+            rows = np.arange(graph[pair].shape[0])
+            graph[pair] = SameLabel(rows, rows, len(rows))
+    return Problem(problem.views, graph, dict(positives))
+
+
+def _checked_view(view: Any, index: int) -> np.ndarray | SparseRows:
+    is_sparse = scipy.sparse.issparse(view)
+    view = scipy.sparse.csr_array(view, dtype=np.float32) if is_sparse else np.asarray(view, "f4")
+    if view.ndim < 2 or view.shape[0] < 2 or 0 in view.shape:
+        raise ValueError(
+            f"View {index} has shape {view.shape}, but needs (rows, ...) with two rows or more."
+        )
+    flat = view.reshape(view.shape[0], -1)
+    finite = np.isfinite(dense(flat.min(axis=1))) & np.isfinite(dense(flat.max(axis=1)))
+    if not finite.all():
+        raise ValueError(f"View {index} has a NaN or infinite value in row {finite.argmin()}.")
+    if (dense(flat.min(axis=0)) == dense(flat.max(axis=0))).all():
+        raise ValueError(f"Every row of view {index} is the same, so there is nothing to learn.")
+    return SparseRows.from_matrix(view) if is_sparse else view
+
+
+def for_training(pair: tuple[int, int], block: Weights) -> Links:
     if not isinstance(block, Links):
         raise ValueError(f"Pairs cannot be drawn from the {type(block).__name__} links of {pair}.")
-    block = BothWays(block) if pair[0] == pair[1] else block
+    return BothWays(block) if pair[0] == pair[1] else block
+
+
+def _with_negatives(block: Links) -> Links:
     # Drawing costs a compilation, so it waits for a first sign that everything is linked.
     suspect = block.linked(np.arange(block.shape[0]), np.zeros(1, int)).all()  # type: ignore[arg-type]
     if suspect and not sample_unlinked(jax.random.key(0), jax.device_put(block), 100).found.any():
@@ -64,10 +91,14 @@ def _for_training(pair: tuple[int, int], block: Weights) -> Links:
     return block
 
 
-def gather(view: jax.Array | np.ndarray, rows: jax.Array) -> jax.Array:
-    """Some rows of a view, under `jit`."""
+def gather(
+    view: Any, rows: jax.Array, alter: Callable[[jax.Array], jax.Array] = lambda cells: cells
+) -> jax.Array:
+    """Some rows of a view, dense, under `jit`. `alter` acts cell by cell, and keeps 0 at 0."""
+    if isinstance(view, SparseRows):
+        return view.dense(rows, alter)
     # XLA:CPU copies flat rows as vectors, but images with one channel a pixel at a time.
-    return jnp.reshape(view, (len(view), -1))[rows].reshape(len(rows), *view.shape[1:])
+    return alter(jnp.reshape(view, (len(view), -1))[rows]).reshape(len(rows), *view.shape[1:])
 
 
 def check_towers(towers: Towers, objective: Objective, problem: Problem) -> None:
@@ -79,15 +110,19 @@ def check_towers(towers: Towers, objective: Objective, problem: Problem) -> None
             f"{type(objective).__name__} needs towers with a decode method. Wrap each in "
             "bnn_jax.bridge.decoders.Autoencoder."
         )
-    key, shapes = jax.eval_shape(lambda: jax.random.key(0)), []
-    for tower, view in zip(towers, problem.views, strict=True):
-        rows = jax.ShapeDtypeStruct((2, *view.shape[1:]), view.dtype)
-        output, _ = jax.eval_shape(
-            functools.partial(tower.init_with_output, train=False), key, rows
-        )
-        shapes.append(output.shape[1:])
+    shapes = [
+        abstract_call(tower, view.shape[1:])[0].shape[1:]
+        for tower, view in zip(towers, problem.views, strict=True)
+    ]
     if len(set(shapes)) > 1 or len(shapes[0]) != 1:
         raise ValueError(f"The towers must give vectors of one size, not of the shapes {shapes}.")
+
+
+def abstract_call(tower: nn.Module, row_shape: tuple[int, ...]) -> tuple[Any, Any]:
+    """The shapes of a tower's output for two rows, and of its variables."""
+    key = jax.eval_shape(lambda: jax.random.key(0))
+    rows = jax.ShapeDtypeStruct((2, *row_shape), jnp.float32)
+    return jax.eval_shape(functools.partial(tower.init_with_output, train=False), key, rows)
 
 
 def checksum(problem: Problem) -> int:

@@ -33,7 +33,7 @@ def train(
     problem: Problem,
     parallel: Parallel = "auto",
 ) -> Record:
-    """Trains one pair of towers. Raises DivergedError if that goes wrong."""
+    """Trains one tower for each view. Raises DivergedError if that goes wrong."""
     (tracker,) = train_jobs([Job(key, tuple(towers), config)], problem, parallel)
     if tracker.error:
         raise tracker.error
@@ -47,7 +47,7 @@ def train_jobs(
     checkpoint_every: int | None = None,
     runs_at_once: int | None = None,
 ) -> Iterator[Tracker]:
-    """Yields each job when it has finished or diverged. Ctrl-C saves the jobs under way.
+    """Yields each job when it has finished, stopped or diverged. Ctrl-C saves the jobs under way.
 
     Args:
         checkpoint_every: In steps; None is about once a minute. The last step is always saved.
@@ -103,6 +103,7 @@ def _train_together(
         initial=start,
         unit="step",
         smoothing=0.5,
+        delay=jobs[0].quiet_seconds,
         # In a log file, every refresh is another line.
         mininterval=0.1 if sys.stderr.isatty() or "ipykernel" in sys.modules else 10,
         disable=jax.process_index() > 0 or start == total,
@@ -112,7 +113,7 @@ def _train_together(
         for span, states, infos in stretches:
             for index, tracker in enumerate(trackers):
                 tracker.advance(take(states, index), take(infos, index))
-            alive = [index for index, tracker in enumerate(trackers) if not tracker.error]
+            alive = [index for index, tracker in enumerate(trackers) if not tracker.has_ended]
             if not alive:
                 break
             bar.set_postfix(loss=f"{infos.loss[alive].mean():.4f}", refresh=False)

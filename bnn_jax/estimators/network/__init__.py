@@ -1,0 +1,1 @@
+"""What `BridgeNetwork` is made of: where the towers of `bridge` meet the solver of `cdmca`."""

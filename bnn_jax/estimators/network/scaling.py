@@ -1,0 +1,59 @@
+"""A view's rows as its tower takes them: free of units and offsets, and of order 1."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from bnn_jax.bridge.sparse_rows import SparseRows
+from bnn_jax.linalg.arrays import Matrix, dense, divide_or_zero
+from bnn_jax.linalg.moments import column_moments
+from bnn_jax.linalg.table import Table, column_bounds
+
+_SPARSE_SHARE, _SPARSE_COLUMNS = 0.1, 32
+_MOST_DEVIATIONS = 10  # in a column's range, so that a rare value is not blown up
+
+
+class Scaling(NamedTuple):
+    shift: np.ndarray  # (columns,)
+    gain: np.ndarray
+
+    def read(self, values: Matrix, rows: slice) -> Matrix:
+        return Table(values, self.shift, self.gain).read(rows).astype(np.float32)
+
+
+def is_mostly_zero(values: Matrix, row_shape: tuple[int, ...]) -> bool:
+    """Decided by the values and not by their storage, so that sparse and dense copies agree."""
+    if len(row_shape) > 1 or values.shape[1] < _SPARSE_COLUMNS:
+        return False
+    count = values.count_nonzero() if scipy.sparse.issparse(values) else np.count_nonzero(values)
+    return count <= _SPARSE_SHARE * values.shape[0] * values.shape[1]
+
+
+def learn_scaling(values: Matrix, row_shape: tuple[int, ...]) -> Scaling:
+    """Columns are standardised; signals and images by channel. Mostly zero rows stay so."""
+    table = Table.by_range(values)
+    if is_mostly_zero(values, row_shape):
+        return Scaling(table.shift, table.gain)
+    mean, variance = column_moments(table, np.ones(values.shape[0]))
+    unit = divide_or_zero(1.0, table.gain)
+    mean, variance = table.shift + mean * unit, variance * unit**2
+    if len(row_shape) > 1:
+        low, high = (bound.reshape(-1, row_shape[-1]) for bound in column_bounds(values))
+        means, variances = (moment.reshape(low.shape) for moment in (mean, variance))
+        by_channel = means.mean(0), variances.mean(0) + means.var(0), high.max(0) - low.min(0)
+        mean, variance, unit = (np.tile(own, len(low)) for own in by_channel)
+    spread = np.maximum(np.sqrt(variance), unit / _MOST_DEVIATIONS)
+    return Scaling(mean, divide_or_zero(1.0, spread * (unit > 0)))
+
+
+def training_view(values: Matrix, scaling: Scaling, row_shape: tuple[int, ...]) -> Any:
+    """All rows in float32, as a `Problem` holds them."""
+    chunks = list(Table.plain(values).chunks())
+    if is_mostly_zero(values, row_shape):
+        parts = [scipy.sparse.csr_array(scaling.read(values, rows)) for rows in chunks]
+        matrix = scipy.sparse.vstack(parts, "csr")
+        matrix.eliminate_zeros()
+        matrix.sort_indices()
+        return SparseRows.from_matrix(matrix)
+    return np.concatenate([dense(scaling.read(values, r)) for r in chunks]).reshape(-1, *row_shape)

@@ -1,0 +1,86 @@
+"""Training the towers on some of the rows. Every part shares one compiled step."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+
+from bnn_jax.bridge.batches import epoch_shape
+from bnn_jax.bridge.early_stopping import Variables, train_averaged
+from bnn_jax.bridge.input_dropout import InputDropout
+from bnn_jax.bridge.jobs import Job
+from bnn_jax.bridge.padding import padded_problem
+from bnn_jax.bridge.problem import for_training, with_positives
+from bnn_jax.bridge.sparse_rows import SparseRows
+from bnn_jax.bridge.state import Towers
+from bnn_jax.cdmca.dataset import Dataset
+from bnn_jax.cdmca.problem import weighted_graph
+from bnn_jax.cdmca.settings import Locality
+from bnn_jax.estimators.network.settings import NetworkSettings
+from bnn_jax.estimators.network.towers import is_narrow
+from bnn_jax.links import Weights
+from bnn_jax.links.composite import Smoothed
+from bnn_jax.links.samplers import Among, Sampler
+from bnn_jax.links.splits import Part
+from bnn_jax.links.walks import walk
+
+MAX_EPOCHS = 100
+_SPARSE_DROPOUT, _DENSE_DROPOUT = 0.4, 0.2
+_QUIET_SECONDS = 10
+
+
+@dataclasses.dataclass(frozen=True)
+class Trainer:
+    settings: NetworkSettings
+    data: Dataset
+    views: Sequence[Any]  # from `training_view`
+    towers: Towers
+    locality: Locality
+
+    def train(
+        self, part: Part, epochs: int | None, measure: Callable[[Variables], float] | None = None
+    ) -> tuple[Variables, int]:
+        """For `epochs`, or with None until `measure` stops rising. Gives the epochs that count."""
+        has_all_rows = list(map(len, part.rows)) == self.data.n_rows
+        # If links were held out and not rows, sparing them as negatives would give them away.
+        problem = padded_problem(self.views, part.graph if has_all_rows else self.data.graph)
+        problem = with_positives(problem, self._positives(part))
+        config = dataclasses.replace(self.settings.config, augmentation=self._input_dropout())
+        shape = epoch_shape(config, problem.graph)
+        stretch = shape.steps * shape.batch_size / max(self.data.n_rows)  # by the padding
+        padded_epochs = math.ceil(epochs / stretch - 1e-9) if epochs else MAX_EPOCHS
+        job = Job(
+            jax.random.key(self.settings.seed),
+            self.towers,
+            dataclasses.replace(config, epochs=padded_epochs),
+            quiet_seconds=_QUIET_SECONDS,
+        )
+        trained = train_averaged(job, problem, None if epochs else measure)
+        return trained.variables, epochs or max(1, math.floor(trained.epochs * stretch))
+
+    def _positives(self, part: Part) -> dict[tuple[int, int], Sampler]:
+        graph = part.graph
+        if self.locality is not None:
+            graph = weighted_graph(self.settings.linear, self.data.take(part), self.locality)
+        return {
+            (d, e): Among(_sampler((d, e), links), part.rows[d], part.rows[e])
+            for (d, e), links in graph.items()
+        }
+
+    def _input_dropout(self) -> InputDropout:
+        """Only where other cells can stand in for a hidden one."""
+
+        def rate(d: int, view: Any) -> float | None:
+            if d in self.data.catalogues or is_narrow(view.shape[1:]):
+                return None
+            return _SPARSE_DROPOUT if isinstance(view, SparseRows) else _DENSE_DROPOUT
+
+        return InputDropout(tuple(rate(d, view) for d, view in enumerate(self.views)))
+
+
+def _sampler(pair: tuple[int, int], links: Weights) -> Sampler:
+    if isinstance(links, Smoothed):
+        return walk(links.left_kernel, links.links, links.right_kernel)
+    return for_training(pair, links)
