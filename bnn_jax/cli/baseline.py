@@ -103,7 +103,7 @@ def _family_test(
     So one unrelated view hides nothing, and many views do not add up to a false finding.
     """
     both = np.concatenate([observed[None], chance])
-    mean, spread = both.mean(axis=0), both.std(axis=0)
+    mean, spread = chance.mean(axis=0), chance.std(axis=0)
     scores = divide_or_zero(both - mean, np.where(spread > _TIE, spread, 0))
     best = scores[1:].max(axis=axes, keepdims=True)
     p_values = (1 + (best >= scores[0] - _TIE).sum(axis=0)) / len(both)

@@ -20,8 +20,9 @@ class Fit(Analysis):
     Any links among any tables:
       bnn-jax fit --view=images.csv --view=tags.csv --links=tagged.csv --n_components=20 --out=tags
 
-    A view is named after its file. A text file may have 2 GB, a workbook 100 MB, and a table 500
-    million cells. The linear methods take 10,000 for min(rows, columns), added over the views.
+    A view is named after its file. A text file may have 2 GB, a workbook 100 MB and 20 million
+    cells, and any other table 500 million. The linear methods take 10,000 for min(rows, columns),
+    added over the views.
     """
 
     out: Path | None = flag(None, "The folder for report.html, model.safetensors and the rest.")

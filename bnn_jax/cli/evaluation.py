@@ -24,6 +24,10 @@ from bnn_jax.links.graph import subgraph, view_degrees
 
 N_FOLDS = 5
 _ENOUGH_ROWS = 1000  # more folds would add time, and little else
+_UNADJUSTABLE = (
+    "No held-out row shares its covariates' categories with a training row. "
+    "Do not adjust for the --groups, nor for a column that is different in each group."
+)
 
 
 class Evaluation(NamedTuple):
@@ -42,10 +46,14 @@ def evaluate(recipe: Recipe, study: Study, seed: int, n_permutations: int, most:
     groups = scaled_dataset(*inputs, "range").kept_together
     folds = split_rows(values, study.links, groups, N_FOLDS, seed=seed)
     parts: list[HeldOut] = []
-    matchings = []
+    matchings, reason = [], _UNADJUSTABLE
     for train, test in tqdm(folds, "Held-out folds", most, leave=False, disable=None):
         seen = [rows.take(own) for rows, own in zip(study.views, train.rows, strict=True)]
-        pipeline = fit_pipeline(recipe, study.schemas, seen, study.links and train.links, seed)
+        try:
+            pipeline = fit_pipeline(recipe, study.schemas, seen, study.links and train.links, seed)
+        except ValueError as error:  # as when the only rows in which a column varies are held out
+            reason = str(error)
+            continue
         kept, graph = _adjustable(pipeline, study, test)
         if not graph:
             continue
@@ -61,10 +69,7 @@ def evaluate(recipe: Recipe, study: Study, seed: int, n_permutations: int, most:
         if len(parts) == most or sum(part.n_linked_rows for part in parts) >= _ENOUGH_ROWS:
             break
     if not parts:
-        raise ValueError(
-            "No held-out row shares its covariates' categories with a training row. "
-            "Do not adjust for the --groups, nor for a column that is different in each group."
-        )
+        raise ValueError(reason)
     pooled = _pooled(parts)
     found = significance(pooled, n_permutations, (len(parts) - 1) / (N_FOLDS - 1), seed)
     return Evaluation(pooled, found, pooled_matching(matchings), len(parts))

@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnn_jax.data.tables.ids import distinct_whole_numbers, first_own_column, places_of
-from bnn_jax.data.tables.sheet import Sheet
+from bnn_jax.cli.keys import refuse_shared_key
+from bnn_jax.data.tables.ids import places_of
 from bnn_jax.data.tables.source import counted, listing, quoted
 from bnn_jax.data.tables.view import View
-
-_FEWEST_SHARED_KEYS = 5
 
 
 class Join(NamedTuple):
@@ -24,6 +22,9 @@ def join_rows(
     """By id among the views that have ids. Other tables follow the first of those by position."""
     named = [view for view in views if view.ids is not None]
     anchor = (named or views)[0]
+    others = [view for view in [*views, *metadata] if view is not anchor]
+    for view in [] if by_position else others:
+        refuse_shared_key(view, anchor)
     shared, notes = np.arange(anchor.n_rows), []
     for view in named[1:]:
         shared = shared[places_of(anchor.row_names[shared], view.row_names) >= 0]
@@ -38,11 +39,7 @@ def join_rows(
             if not drop:
                 raise ValueError(f"{fault} Correct them, or pass --unmatched=drop.")
             notes.append(f"{fault} Those rows were dropped.")
-    for view in (view for view in [*views, *metadata] if view is not anchor):
-        if not by_position and not (_has_own_ids(view) and _has_own_ids(anchor)):
-            _refuse_shared_key(view, anchor)
-        if view.ids is not None:
-            continue
+    for view in (view for view in others if view.ids is None):
         _check_position(view, anchor, named)
         notes.append(f"{view.source} has no ids, so its rows follow {anchor.source} by position.")
     rows = [shared if view.ids is None else places_of(ids, view.ids) for view in views]
@@ -71,35 +68,3 @@ def _check_position(view: View, anchor: View, named: Sequence[View]) -> None:
         raise ValueError(
             f"{view.source} has no ids, and the other views differ in their order. Add ids to it."
         )
-
-
-def _has_own_ids(view: View) -> bool:
-    """Not just the row numbers that pandas or R wrote."""
-    if view.sheet is None or view.ids is None:
-        return False
-    return not first_own_column(view.sheet) or view.id_column != view.sheet.names[0]
-
-
-def _refuse_shared_key(view: View, anchor: View) -> None:
-    """Ids that are numbers, under a heading that does not say so, are known by being in both."""
-    if view.sheet is None or anchor.sheet is None:
-        return
-    theirs = _keys(anchor, anchor.sheet, view.sheet)
-    for name, cells in _keys(view, view.sheet, anchor.sheet).items():
-        for other in dict.fromkeys([name, *list(theirs)[:2]]):
-            if len(cells & theirs.get(other, set())) > max(len(cells) / 2, _FEWEST_SHARED_KEYS - 1):
-                names = ",".join(dict.fromkeys([other, name]))
-                raise ValueError(
-                    f"{quoted(other)} in {anchor.source} and {quoted(name)} in {view.source} hold "
-                    f"the same numbers, so they could be ids. Pass --id_column={quoted(names)} if "
-                    "they are, or --id_column=none."
-                )
-
-
-def _keys(view: View, sheet: Sheet, other: Sheet) -> dict[str, set[int]]:
-    """Of the ids, the first column and those that both have: the ones of distinct whole numbers."""
-    names, shared, first = sheet.names, set(map(str.casefold, other.names)), first_own_column(sheet)
-    ids = [names.index(view.id_column or "")] if _has_own_ids(view) else []
-    places = [*ids, first, *(c for c in range(first, len(names)) if names[c].casefold() in shared)]
-    found = {names[c].casefold(): distinct_whole_numbers(sheet, c) for c in places}
-    return {name: set(cells.tolist()) for name, cells in found.items() if cells is not None}

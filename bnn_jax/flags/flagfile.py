@@ -107,7 +107,8 @@ def _read_lines(path: Path) -> list[str]:
 
 
 def _split(line: str, where: str) -> list[str]:
-    if re.search(r"(^|[\s=])[\u2018\u201c]", line.partition("#")[0]):
+    unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "_", line).partition("#")[0]
+    if re.search(r"(^|[\s=])[\u2018\u201c]", unquoted):
         raise ValueError(f'{where}: curly quotes would become part of the value. Use plain " ones.')
     line = re.sub(r"^(-[\w-]+)\s+=\s*", r"\1=", line.strip().removesuffix(" \\"))
     lexer = shlex.shlex(line, posix=True)

@@ -61,7 +61,8 @@ def help_text(config: type, *more: type) -> str:
     for name in registry:
         definition = registry[name]
         repeated = isinstance(definition, flags.MultiFlag)
-        text = f"{definition.help} ({'repeatable' if repeated else definition.parser.flag_type()})"
+        meaning = str(definition.help).partition(";\n")[0]  # absl adds a line to a repeated flag
+        text = f"{meaning} ({'repeatable' if repeated else definition.parser.flag_type()})"
         lines.append(f"--{name}={'...' if repeated else as_text(definition.default)}")
         lines.append(textwrap.fill(text, 96, initial_indent="    ", subsequent_indent="    "))
     return "\n".join(lines)

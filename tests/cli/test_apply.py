@@ -21,6 +21,12 @@ def test_embed_finds_the_view_and_its_columns_by_name(cli, tables):
     np.testing.assert_allclose(unnamed.iloc[:, 1:], embedding.iloc[:, 1:])
 
 
+def test_a_fitted_header_of_numbers_is_no_new_row(cli, tables):
+    tables[0].set_axis(["101.2", "133.9", "240.1", "240.3"], axis=1).to_csv("x.csv", index=False)
+    cli.fit("--header=true")
+    assert len(cli.table("embed --model=out --view=x.csv")) == 60
+
+
 def test_match_equals_the_estimator(cli, tables):
     model, (x, y) = CCA(shrinkage=0).fit(tables), tables
     model.save("python.safetensors")

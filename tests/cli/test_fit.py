@@ -73,13 +73,23 @@ def test_covariates_give_partial_correlations(cli, tables):
     np.testing.assert_allclose(figures["correlations"], canonical_correlations(*residuals))
 
 
-def test_numeric_ids_without_a_telling_name_are_never_paired_by_position(cli, tables):
-    for name, frame in zip(["x.csv", "y.csv"], [tables[0], tables[1].iloc[::-1]], strict=True):
-        frame.set_axis(frame.index.astype(int).rename("mouse") * 7 + 100).to_csv(name)
-    with pytest.raises(SystemExit, match="--id_column='mouse'"):
+@pytest.mark.parametrize("row_numbers", [False, True])
+@pytest.mark.parametrize("headings", [("mouse", "mouse"), ("mouse", "animal"), ("id", "animal")])
+def test_numeric_ids_are_never_paired_by_position(cli, tables, headings, row_numbers):
+    for name, frame, heading in zip("xy", [tables[0], tables[1][::-1]], headings, strict=True):
+        frame = frame.set_axis(frame.index.astype(int).rename(heading) * 7 + 100)
+        frame.reset_index().to_csv(f"{name}.csv", index=row_numbers)
+    names = ",".join(dict.fromkeys(headings))
+    with pytest.raises(SystemExit, match=f"--id_column='{names}'"):
         cli.fit()
-    figures = cli.fit("--id_column=mouse")
+    figures = cli.fit(f"--id_column={names}")
     np.testing.assert_allclose(figures["correlations"], canonical_correlations(*tables))
+
+
+def test_metadata_without_ids_needs_the_views_in_one_order(cli, tables):
+    pd.DataFrame({"batch": np.arange(60) % 2}).to_csv("about.csv", index=False)
+    with pytest.raises(SystemExit, match=r"about.csv has no ids"):
+        cli.fit("--metadata=about.csv --covariates=batch")
 
 
 @pytest.mark.parametrize(
@@ -126,6 +136,7 @@ def test_help_imports_nothing_slow():
     command = [sys.executable, "-X", "importtime", "-m", "bnn_jax", "fit", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "bnn-jax fit --view=" in result.stdout and "--covariates" in result.stdout
+    assert "repeat this option" not in result.stdout
     assert "numpy" not in result.stderr and "polars" not in result.stderr
 
 

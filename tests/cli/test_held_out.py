@@ -1,3 +1,6 @@
+import itertools
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,6 +35,46 @@ def test_repeated_samples_look_related_unless_they_are_grouped(cli):
     assert cli.fit("--groups=patient")["held_out"]["real_components"] == 0
     untested = cli.fit("--groups=patient --covariates=patient --categorical=patient")
     assert untested["held_out"] is None and "--groups" in untested["untested_because"]
+
+
+def test_a_repeating_id_must_be_declared(cli, tables):
+    tables[0].assign(patient_id=np.arange(60) // 3).to_csv("x.csv")
+    with pytest.raises(SystemExit, match="--groups='patient_id'"):
+        cli.fit()
+    assert cli.fit("--groups=patient_id")["views"][0]["groups"] == 20
+    assert cli.fit("--ignore_columns=patient_id")["views"][0]["groups"] is None
+
+
+def test_a_column_in_both_tables_is_no_relationship(cli, tables):
+    age = np.arange(60) % 7 + 0.5
+    tables[0].assign(age=age).to_csv("x.csv")
+    tables[1].assign(Age=np.r_[np.nan, 99, age[2:]])[::-1].to_csv("y.csv")
+    with pytest.raises(SystemExit, match="both have the column 'age'"):
+        cli.fit("--missing=impute")
+    tables[1].assign(age=age[::-1]).to_csv("y.csv")
+    assert cli.fit()["views"][1]["columns"] == 4
+
+
+def test_an_unrelated_third_view_neither_hides_nor_shares_a_relationship(cli, tables):
+    np.save("z.npy", np.random.default_rng(1).normal(size=(60, 3)))
+    tables[1].to_csv("y.csv")
+    printed = cli.run("fit --view=x.csv --view=y.csv --view=z.npy --shrinkage=0 --out=out").out
+    assert "There is a real relationship between x and y." in printed
+    assert "None was found between x and z, nor between y and z." in printed
+    assert Path("out/report.html").read_text().count("confirmed for this view") == 1
+
+
+def test_many_unrelated_views_do_not_add_up_to_a_finding():
+    rng, paired = np.random.default_rng(0), Sparse.from_matrix(scipy.sparse.eye_array(30))
+    graph = dict.fromkeys(itertools.combinations(range(5), 2), paired)
+    studies = (HeldOut(list(rng.normal(size=(5, 30, 1))), graph, [None] * 5) for _ in range(30))
+    assert sum(significance(each, 19, 0, seed=0).n_real for each in studies) <= 4  # else about 12
+
+
+def test_a_fold_that_cannot_be_fitted_leaves_the_others(cli, tables):
+    tables[1][["u"]].assign(rare=np.arange(60) == 0).to_csv("y.csv")
+    held_out = cli.fit()["held_out"]
+    assert held_out["folds"] == 4 and held_out["correlations"][0] > 0.7
 
 
 def test_a_batch_is_not_brought_back_by_imputing(cli):

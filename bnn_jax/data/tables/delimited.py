@@ -2,13 +2,15 @@
 
 import codecs
 import collections
+import contextlib
 import csv
 import dataclasses
 import gzip
 import itertools
+import re
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from typing import IO
+from typing import TextIO
 
 import polars as pl
 
@@ -55,38 +57,45 @@ def _read(source: Source, dialect: Dialect, is_header: HeaderRule, text: set[str
     if layout.header and is_one_short and separator != ",":  # as R's write.table heads row names
         layout = layout._replace(header=["", *layout.header])
     width = len(layout.header or sample[0])
-    line_end = "\r" if lines[0].endswith("\r") else "\n"
-    _check_extent(source, width, line_end)
+    n_lines = _count_lines(source, dialect, width)
     may_have_commas = separator == ";" or dialect.decimal == "comma"
-    for schema in _schemas(layout, sample, width, {"*"} if may_have_commas else text):
-        try:
-            cells = pl.read_csv(
+    schemas = _schemas(layout, sample, width, {"*"} if may_have_commas else text)
+    has_spaced_quotes = any(re.search(r'(^|[,;\t|]) +"', line) for line in lines)
+    cells = None if has_spaced_quotes else _read_fast(source, dialect, separator, layout, schemas)
+    # Polars joins lines at a stray quote or a lone CR, so it is trusted only if none went missing.
+    if cells is not None and layout.start + cells.height == n_lines:
+        sheet = new_sheet(source, cells, layout.header, layout.start + 1, layout.notes)
+    else:
+        sheet = _read_by_row(source, dialect, separator, layout, width)
+    return dataclasses.replace(sheet, has_semicolons=separator == ";")
+
+
+def _count_lines(source: Source, dialect: Dialect, width: int) -> int:
+    """Checks the limits before any cell is stored: a small gzip file may hold more than memory."""
+    n_lines, last = 0, ""
+    with _open(source, dialect) as file:
+        while block := file.read(1 << 24):
+            n_lines, last = n_lines + block.count("\n"), block[-1]
+            source.check_size(file.buffer.tell(), MAX_BYTES, "bytes")
+            source.check_size(n_lines * width, MAX_CELLS, "cells")
+    return n_lines + (last != "\n")
+
+
+def _read_fast(
+    source: Source, dialect: Dialect, separator: str, layout: Layout, schemas: Sequence[pl.Schema]
+) -> pl.DataFrame | None:
+    for schema in schemas:
+        with contextlib.suppress(pl.exceptions.PolarsError):
+            return pl.read_csv(
                 source.path,
                 has_header=False,
                 separator=separator,
                 skip_rows=layout.start,
                 schema=schema,
                 encoding="utf8" if _is_utf8(dialect) else dialect.encoding,
-                eol_char=line_end,
                 glob=False,
             )
-        except pl.exceptions.PolarsError:
-            continue
-        sheet = new_sheet(source, cells, layout.header, layout.start + 1, layout.notes)
-        break
-    else:
-        sheet = _read_ragged(source, dialect, separator, layout, width)
-    return dataclasses.replace(sheet, has_semicolons=separator == ";")
-
-
-def _check_extent(source: Source, width: int, line_end: str) -> None:
-    """Before any cell is stored: a small gzip file may hold more than memory does."""
-    n_lines = 0
-    with _opener(source)(source.path, "rb") as file:
-        while block := file.read(1 << 24):
-            n_lines += block.count(line_end.encode())
-            source.check_size(file.tell(), MAX_BYTES, "bytes")
-            source.check_size(n_lines * width, MAX_CELLS, "cells")
+    return None
 
 
 def _schemas(
@@ -113,10 +122,10 @@ def keeps_spelling(name: str, text: set[str]) -> bool:
     return name.casefold() in text or names_an_id(name)
 
 
-def _read_ragged(
+def _read_by_row(
     source: Source, dialect: Dialect, separator: str, layout: Layout, width: int
 ) -> Sheet:
-    """Polars refuses uneven rows without saying where. Empty cells at a row's end do no harm."""
+    """Slower, but it says where a row is uneven. Empty cells at a row's end do no harm."""
     with _open(source, dialect) as file:
         rows = _split(file, separator, strict=True)
     for number, row in enumerate(rows[layout.start :], layout.start + 1):
@@ -148,10 +157,8 @@ def _is_utf8(dialect: Dialect) -> bool:
     return codecs.lookup(dialect.encoding).name.startswith("utf-8")
 
 
-def _open(source: Source, dialect: Dialect) -> IO[str]:
-    encoding = "utf-8-sig" if _is_utf8(dialect) else dialect.encoding
-    return _opener(source)(source.path, "rt", encoding=encoding, newline="")
-
-
-def _opener(source: Source) -> Callable[..., IO]:
-    return gzip.open if source.path.suffix.lower() == ".gz" else open
+def _open(source: Source, dialect: Dialect) -> TextIO:
+    opener: Callable[..., TextIO] = gzip.open if source.path.suffix.lower() == ".gz" else open
+    return opener(
+        source.path, "rt", encoding="utf-8-sig" if _is_utf8(dialect) else dialect.encoding
+    )

@@ -66,12 +66,15 @@ def _read_parquet(source: Source) -> Sheet:
             polars.selectors.decimal().cast(pl.Float64),
             (~polars.selectors.numeric()).cast(pl.String),
         ).collect()
-        metadata = pl.read_parquet_metadata(source.path)
-    except pl.exceptions.PolarsError as error:
+        pandas = json.loads(pl.read_parquet_metadata(source.path).get("pandas", "{}"))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, json.JSONDecodeError) as error:
         raise ValueError(f"{source} is not a readable Parquet file: {error}") from None
-    # pandas stores its index last.
-    stored = json.loads(metadata.get("pandas", "{}")).get("index_columns", [])
+    stored = pandas.get("index_columns", [])  # which it puts last
     index = [name for name in cells.columns if name in stored]
     cells = cells[index + [name for name in cells.columns if name not in index]]
+    for span in (span for span in stored if isinstance(span, dict)):  # evenly spaced: no column
+        numbers = range(span["start"], span["stop"], span["step"])
+        if len(numbers) == cells.height and (span["name"] or numbers != range(cells.height)):
+            cells.insert_column(0, pl.Series(span["name"] or _PANDAS_INDEX, numbers))
     header = ["" if name == _PANDAS_INDEX else name.strip() for name in cells.columns]
     return new_sheet(source, cells, header, first_row=1)

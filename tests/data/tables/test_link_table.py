@@ -31,6 +31,7 @@ def read(tmp_path):
         "Weight;image;tag\n2,0;01;sea\n1;03;sky",
         "image,tag\n01,sea\n03,sky\n01,sea",
         ",image,tag,w\n0,01,sea,2\n1,03,sky,1",
+        "Id,Source,Target,Type,Weight\n0,01,sea,Directed,2\n1,03,sky,Directed,1",
         "tag,image,weight,remark\nsea,01,2,fine\nsky,03,1,",
     ],
 )
@@ -55,6 +56,8 @@ def test_headings_tell_views_with_the_same_ids_apart(read):
         ("1,sea\n02,sea\n03,sky", "row 1, column 1: '1' is not in images"),
         ("image,tag,w\n01,sea,-1", "row 2, column 3 .* negative"),
         ("image,tag,w\n01,sea,1\n02,sea,", "row 3, column 3 .* empty"),
+        ("id,image,tag\n01,01,sea", "could have ids in each"),
+        ("image_id,tag_id,user_id\n01,sea,77", "could have ids in each"),
         ("image\n01\n02", "two ids"),
     ],
 )

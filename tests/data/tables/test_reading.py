@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import scipy.io
 import scipy.sparse
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -55,6 +56,7 @@ def assert_clean(view):
         CLEAN.replace("1200", '"1,200.0"').replace("-", "\u2212"),
         CLEAN.replace("é", "e\u0301"),
         "a,sample,b\n1.5,007,-2\n0.25,NA,1200\n3,café,4",
+        ",wine,a,b\n0,007,1.5,-2\n1,NA,0.25,1200\n2,café,3,4",
         ",PatientID,a,b\n0,007,1.5,-2\n1,NA,0.25,1200\n2,café,3,4",
     ],
 )
@@ -89,6 +91,9 @@ def test_flags_settle_what_is_ambiguous(read):
         (CLEAN.replace(",b", ",a"), "column 3 .* has the name of column 2"),
         (CLEAN + "Total,4.75,1202", "row 5 is called 'Total'"),
         ("id\tx\na\t1,234\nb\t5", "--decimal"),
+        ("id;x\na;4.201\nb;987", "row 2.*--decimal"),
+        (CLEAN + "Mean,1.6,401\nSD,1.4,692", "row 5 is called 'Mean'"),
+        (",mouse_id,x\n0,7,0.5\n1,7,0.1", "'7' is a duplicate"),
         ("id;x\na;0,5\nb;1.234", "row 3.*--decimal"),
         ("400,410,420\n0.1,0.5,0.2\n0.3,0.1,0.7", "--header"),
         ("mouse,x\n" + "".join(f"{n},0.5\n" for n in range(12)), "--id_column='mouse'"),
@@ -112,6 +117,39 @@ def test_a_table_without_a_header_keeps_its_first_row(read):
 
 def test_a_label_that_is_also_the_id_still_joins_the_rows(read):
     assert_clean(read(CLEAN, Roles(annotations=["Sample"])))
+
+
+def test_semicolons_suggest_decimal_commas(read):
+    assert read("id;x\na;5,123\nb;12,345").values[:, 0].tolist() == [5.123, 12.345]
+    assert read("id;x\na;5.123\nb;12.345").values[:, 0].tolist() == [5.123, 12.345]
+    assert read("id;x\na;4.201\nb;987", decimal="comma").values[:, 0].tolist() == [4201, 987]
+
+
+def test_a_measurement_headed_like_a_row_number_is_a_feature(read):
+    assert read("NO,O3\n0.5,2.5\n0.7,1.5").columns == ["NO", "O3"]
+    assert read("No,O3\n5,2.5\n7,1.5").columns == ["O3"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "names"),
+    [
+        ("Entrez gene", [7157, 672]),
+        ("ncbi", [n * 37 % 101 for n in range(12)]),
+        ("shift", np.arange(12) + 0.5),
+    ],
+)
+def test_numbered_features_are_no_sample_of_a_transposed_table(read, heading, names):
+    values = np.random.default_rng(0).normal(size=(len(names), 3))
+    frame = pd.DataFrame(values, pd.Index(names, name=heading), IDS)
+    view = read(frame.assign(remark="a gene").to_csv(), Roles(transposed=True))
+    assert list(view.ids) == IDS and view.columns == [str(name) for name in names]
+    assert view.values.tolist() == values.T.tolist() and "'remark'" in view.notes[0]
+    assert read(frame.to_csv(index=False), Roles(transposed=True)).n_rows == 3
+
+
+def test_parquet_keeps_ids_that_pandas_stores_as_a_range(tmp_path):
+    FRAME.set_axis(pd.RangeIndex(3, 0, -1, name="id")).to_parquet(tmp_path / "t.parquet")
+    assert list(read_path(tmp_path / "t.parquet").ids) == ["3", "2", "1"]
 
 
 def test_a_transposed_table_reports_the_place_in_its_file(read):
@@ -169,6 +207,27 @@ def test_arrays(tmp_path):
 def test_a_damaged_file_is_named(read, suffix, content):
     with pytest.raises(ValueError, match=f"bad.{suffix}"):
         read(content, name=f"bad.{suffix}")
+
+
+def test_a_stray_sparse_index_and_a_broken_array_header_are_refused(tmp_path, read):
+    parts = {"data": [1.0], "indices": [10**6], "indptr": [0, 1, 1], "shape": [2, 2]}
+    np.savez(tmp_path / "t.npz", format="csc", **parts)
+    with pytest.raises(ValueError, match=r"t.npz is damaged"):
+        read_path(tmp_path / "t.npz")
+    np.save(array := io.BytesIO(), VALUES)
+    with pytest.raises(ValueError, match=r"t.npy is damaged"):
+        read(array.getvalue().replace(b"}", b"{"), name="t.npy")
+
+
+def test_a_small_file_that_unpacks_past_a_limit_is_refused(tmp_path, read, monkeypatch):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        book.add_worksheet().write(10**6, 25, "stray")
+    scipy.sparse.save_npz(tmp_path / "t.npz", scipy.sparse.coo_array((10**10, 2)))
+    monkeypatch.setattr(delimited, "MAX_CELLS", 1000)
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"a,b\n" + b"1,2\n" * 1000))
+    for name in ["t.xlsx", "t.npz", "t.csv.gz"]:
+        with pytest.raises(ValueError, match=f"{name} is past the limit"):
+            read_path(tmp_path / name)
 
 
 def test_a_file_past_the_limit_is_refused_unread(read, monkeypatch):
