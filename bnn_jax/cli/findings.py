@@ -10,7 +10,7 @@ from bnn_jax.cli.methods import Pipeline, Recipe
 from bnn_jax.cli.study import Study
 
 FORMAT_VERSION = 1
-_CHOSEN = ("shrinkage", "locality", "objective", "epochs")
+_CHOSEN = ("shrinkage", "locality", "objective", "epochs", "source")
 
 
 def findings(

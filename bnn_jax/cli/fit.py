@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from bnn_jax.reporting.report import ViewPicture, render_report
 from bnn_jax.reporting.verdict import verdict
 
 _OUTPUTS = (MODEL_NAME, "metrics.json", "report.html", "loadings.csv", "flags.cfg")
+_ENOUGH_FOR_A_NETWORK = 200  # held-out rows
 
 
 def fit(flags: Fit) -> None:
@@ -36,7 +38,7 @@ def fit(flags: Fit) -> None:
     pipeline = fit_pipeline(recipe, study.schemas, study.views, study.links, flags.seed)
     say(["Testing on held-out rows ..."])
     evaluation: Evaluation | str
-    n_folds = 1 if recipe.method == "bridge" else N_FOLDS  # a network is slow to fit
+    n_folds = _network_folds(study) if recipe.method == "bridge" else N_FOLDS
     try:
         evaluation = evaluate(recipe, study, flags.seed, flags.n_permutations, n_folds)
     except ValueError as error:
@@ -56,6 +58,13 @@ def fit(flags: Fit) -> None:
         for name, content in contents.items():
             (folder / name).write_bytes(content)
     print(f"{' '.join(verdict(figures))}\nReport: {flags.out / 'report.html'}")
+
+
+def _network_folds(study: Study) -> int:
+    """A network is slow to fit, but a handful of held-out rows would miss a real relationship."""
+    linked = [np.count_nonzero(m.sum(axis=a)) for m in (study.links or {}).values() for a in (0, 1)]
+    n_rows = max(linked or [len(study.views[0])])
+    return min(N_FOLDS, math.ceil(N_FOLDS * _ENOUGH_FOR_A_NETWORK / n_rows))
 
 
 def _pictures(study: Study, pipeline: Pipeline) -> list[ViewPicture]:

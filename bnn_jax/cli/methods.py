@@ -49,7 +49,7 @@ def choose_recipe(flags: MethodFlags, study: Study) -> Recipe:
     method = flags.method if flags.method != "auto" else "cdmca" if study.links else "cca"
     if method == "cca" and study.links:
         raise ValueError("--method=cca pairs rows by id, and takes no --links. Use --method=cdmca.")
-    arguments = {n: getattr(flags, n) for n in _METHODS[method][1] if getattr(flags, n) != "auto"}
+    arguments = _given(flags, _METHODS[method][1])
     is_single_column = min(math.prod(schema.row_shape) for schema in study.schemas) == 1
     if flags.n_components or is_single_column:
         arguments["n_components"] = flags.n_components or 1
@@ -58,9 +58,13 @@ def choose_recipe(flags: MethodFlags, study: Study) -> Recipe:
 
 def check_flags_apply(flags: MethodFlags, recipe: Recipe) -> None:
     for method, (_, names) in _METHODS.items():
-        for name in set(names) - set(_METHODS[recipe.method][1]):
-            if getattr(flags, name) != "auto":
-                raise ValueError(f"--{name} is for --method={method}, not {recipe.method}.")
+        for name in _given(flags, names).keys() - dict(recipe.arguments):
+            raise ValueError(f"--{name} is for --method={method}, not {recipe.method}.")
+
+
+def _given(flags: MethodFlags, names: Sequence[str]) -> dict[str, Any]:
+    """The others are left to the estimator's own defaults."""
+    return {n: getattr(flags, n) for n in names if getattr(flags, n) != getattr(MethodFlags, n)}
 
 
 def fit_pipeline(

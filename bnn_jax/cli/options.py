@@ -90,11 +90,13 @@ class MethodFlags:
     shrinkage: Literal["auto"] | float = flag(
         "auto", "For cca and cdmca: from 0 (plain CCA) to 1 (PLS).", at_least=0, at_most=1
     )
-    locality: Literal["auto", "full"] | int | None = flag(
-        "auto", "For cdmca and bridge: how many neighbours share a row's links.", at_least=1
+    locality: Literal["default", "auto", "full"] | int | None = flag(
+        "default",
+        "How many neighbours share a row's links. The default is auto for cdmca, none for bridge.",
+        at_least=1,
     )
     objective: str = flag("auto", "For bridge: the loss, such as bridge, dcca or infonce.")
-    tower: str = flag("auto", "For bridge: the kind of tower.")
+    tower: str = flag("auto", "For bridge: dense, or conv for signals and images.")
     epochs: Literal["auto"] | int = flag("auto", "For bridge: auto stops early.", at_least=1)
     n_permutations: int = flag(199, "Shuffles for the baseline.", at_least=19, at_most=100_000)
 

@@ -101,6 +101,7 @@ def test_metadata_without_ids_needs_the_views_in_one_order(cli, tables):
         ("--covariates=a --covariates=b", "one list, with commas"),
         ("--n_components=4", "rank of view 'y'"),
         ("--epochs=3", "--epochs is for --method=bridge"),
+        ("--locality=auto", "--locality is for --method=cdmca"),
         ("--transpose=z", "no view 'z'"),
         ("--encoding=klingon", "no --encoding"),
         ("--out=x.csv", "not a folder"),

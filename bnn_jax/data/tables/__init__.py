@@ -1,1 +1,1 @@
-"""Users' own files, as they are really saved. docs/tables.md gives the rules."""
+"""Users' own files, as they are really saved. docs/command-line.md gives the rules."""
