@@ -1,4 +1,4 @@
-"""CDMCA with default settings on real links: citations, tags, and six views of the same digits."""
+"""CDMCA or the bridge network on real links: citations, tags, and six views of the same digits."""
 
 import dataclasses
 import itertools
@@ -12,10 +12,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import normalize
 
-from bnn_jax import CDMCA
+from bnn_jax import CDMCA, BridgeNetwork
 from bnn_jax.data.cora import Cora, load_cora
 from bnn_jax.data.corel5k import TaggedImages, load_corel5k
-from bnn_jax.data.mfeat import load_mfeat
+from bnn_jax.data.mfeat import VIEWS, load_mfeat
+from bnn_jax.links import Sparse
 from bnn_jax.metrics.clustering import neighbour_accuracy
 from bnn_jax.reporting.common_space import bar_chart, embedding_panels
 from experiments.harness import Experiment, Metric, Outcome, Run, flag, main, one_by_one
@@ -43,17 +44,35 @@ class Config:
     datasets: tuple[Literal["cora", "corel5k", "mfeat"], ...] = flag(
         ("cora", "corel5k", "mfeat"), "Which to run."
     )
+    mfeat_views: tuple[str, ...] = flag(VIEWS, "Two or more of mfeat's views.")
+    link_share: float = flag(1.0, "Of the training links, that are known.", at_least=0, at_most=1)
+    method: Literal["cdmca", "bridge"] = flag("cdmca", "The estimator.")
+    closed_form: bool = flag(True, "For bridge: let CDMCA's solution join the towers' outputs.")
     n_components: int | None = flag(None, "K. Default: 30, 50 and 10 for the three.", at_least=1)
-    shrinkage: Literal["auto"] | float = flag("auto", "From 0 to 1.", at_least=0, at_most=1)
+    shrinkage: Literal["auto"] | float = flag("auto", "For cdmca: 0 to 1.", at_least=0, at_most=1)
     locality: Literal["auto", "full"] | int | None = flag("auto", "Neighbours.", at_least=1)
     save_embeddings: bool = flag(False, "Write embeddings_NAME.npz for each set.", role="output")
 
+    def __post_init__(self) -> None:
+        if self.method == "bridge" and self.shrinkage != "auto":
+            raise ValueError("--shrinkage is for --method=cdmca.")
+        if len(self.mfeat_views) < 2:
+            raise ValueError(f"--mfeat_views needs two or more of {','.join(VIEWS)}.")
 
-def new_model(run: Run[Config], n_components: int) -> CDMCA:
-    config = run.config
-    return CDMCA(
-        config.n_components or n_components, config.shrinkage, config.locality, seed=run.seed
-    )
+
+def new_model(run: Run[Config], n_components: int) -> CDMCA | BridgeNetwork:
+    config, size = run.config, run.config.n_components or n_components
+    if config.method == "cdmca":
+        return CDMCA(size, config.shrinkage, config.locality, seed=run.seed)
+    closed_form = "auto" if config.closed_form else False
+    return BridgeNetwork(size, locality=config.locality, seed=run.seed, closed_form=closed_form)
+
+
+def known_links(run: Run[Config], links: Any) -> Any:
+    """A random `link_share` of a sparse matrix's entries."""
+    entries = Sparse.from_matrix(links)
+    places = np.random.default_rng(run.seed).permutation(len(entries.left))
+    return entries.select(places < run.config.link_share * len(places)).to_matrix()
 
 
 def split(run: Run[Config], n_rows: int) -> list[np.ndarray]:
@@ -81,7 +100,8 @@ def record(
 def run_cora(run: Run[Config], cora: Cora) -> dict[str, float]:
     """Held-out papers are in no part of the fit, and neither are their citations."""
     train, test = split(run, len(cora.topics))
-    model = new_model(run, 30).fit([cora.words[train]], cora.citations[train][:, train])
+    citations = known_links(run, cora.citations[train][:, train])
+    model = new_model(run, 30).fit([cora.words[train]], citations)
     embedding = model.transform(cora.words, view=0)
     record(run, "cora", [embedding[train]], [embedding[test]], cora.topics[test])
 
@@ -98,7 +118,7 @@ def run_cora(run: Run[Config], cora: Cora) -> dict[str, float]:
 def run_corel5k(run: Run[Config], splits: list[TaggedImages]) -> dict[str, float]:
     train, test = splits
     names, truth = scipy.sparse.eye_array(train.tags.shape[1]), test.tags.toarray()
-    model = new_model(run, 50).fit([train.images, names], train.tags)
+    model = new_model(run, 50).fit([train.images, names], known_links(run, train.tags))
     record(run, "corel5k", *(model.transform([part.images, names]) for part in splits))
     best, _ = model.match(test.images, names, k=1)
     return {
@@ -114,7 +134,9 @@ def run_mfeat(run: Run[Config], data: tuple[list[np.ndarray], np.ndarray]) -> di
     views, digits = data
     train, test = split(run, len(digits))
     known, new = ([view[rows] for view in views] for rows in (train, test))
-    model = new_model(run, 10).fit(known)
+    pairs = None if run.config.link_share == 1 else known_links(run, scipy.sparse.eye(len(train)))
+    links = dict.fromkeys(itertools.combinations(range(len(views)), 2), pairs)
+    model = new_model(run, 10).fit(known, links)
     record(run, "mfeat", model.transform(known), model.transform(new), digits[test])
     found = [
         digits[train][model.match(new[d], known[e], k=1, views=(d, e))[0][:, 0]]
@@ -128,21 +150,20 @@ def run_mfeat(run: Run[Config], data: tuple[list[np.ndarray], np.ndarray]) -> di
     }
 
 
-def load_corel5k_splits(folder: Path) -> list[TaggedImages]:
-    return [load_corel5k(folder, part) for part in ("train", "test")]
-
-
 DATASETS: dict[str, tuple[Callable, Callable]] = {
-    "cora": (load_cora, run_cora),
-    "corel5k": (load_corel5k_splits, run_corel5k),
-    "mfeat": (load_mfeat, run_mfeat),
+    "cora": (lambda folder, _: load_cora(folder), run_cora),
+    "corel5k": (
+        lambda folder, _: [load_corel5k(folder, p) for p in ("train", "test")],
+        run_corel5k,
+    ),
+    "mfeat": (lambda folder, config: load_mfeat(folder, config.mfeat_views), run_mfeat),
 }
 
 
 def load(config: Config) -> dict[str, Any]:
     if config.data_dir is None:
         raise ValueError("Pass --data_dir. docs/cdmca.md lists the files and where to get them.")
-    return {name: DATASETS[name][0](config.data_dir / name) for name in config.datasets}
+    return {name: DATASETS[name][0](config.data_dir / name, config) for name in config.datasets}
 
 
 def run_one(run: Run[Config], data: dict[str, Any]) -> Outcome:
@@ -161,7 +182,7 @@ EXPERIMENT = Experiment(
     config=Config,
     load=load,
     run_all=one_by_one(run_one),
-    data_flags=("data_dir", "datasets"),
+    data_flags=("data_dir", "datasets", "mfeat_views"),
     metrics=METRICS,
 )
 

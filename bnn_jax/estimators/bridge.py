@@ -44,7 +44,7 @@ class BridgeNetwork(Estimator):
         seed: int = 0,
         *,
         closed_form: bool | str = "auto",
-        learning_rate: float = 3e-3,
+        learning_rate: float = 5e-3,
         batch_size: int = 256,
     ) -> None:
         self.n_components = n_components

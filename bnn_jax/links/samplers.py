@@ -24,3 +24,18 @@ class Among(NamedTuple):
     def sample(self, key: jax.Array, count: int) -> tuple[jax.Array, jax.Array]:
         left, right = self.pairs.sample(key, count)
         return jnp.asarray(self.left_rows)[left], jnp.asarray(self.right_rows)[right]
+
+
+class WithSelf(NamedTuple):
+    """Pairs within one view, of which a `share` is replaced by any of its rows with itself."""
+
+    pairs: Sampler
+    n_rows: int
+    share: float
+
+    def sample(self, key: jax.Array, count: int) -> tuple[jax.Array, jax.Array]:
+        pair_key, row_key, choice_key = jax.random.split(key, 3)
+        left, right = self.pairs.sample(pair_key, count)
+        rows = jax.random.randint(row_key, (count,), 0, self.n_rows)
+        is_self = jax.random.uniform(choice_key, (count,)) < self.share
+        return jnp.where(is_self, rows, left), jnp.where(is_self, rows, right)

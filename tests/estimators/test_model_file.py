@@ -1,3 +1,4 @@
+import errno
 import os
 import pathlib
 
@@ -83,7 +84,7 @@ def test_newer_files_are_refused(saved, monkeypatch):
 
 def test_a_failed_save_leaves_the_old_file_and_nothing_else(saved, monkeypatch):
     def full_disk(_):
-        raise OSError("No space left on device")
+        raise OSError(errno.ENOSPC, "No space left on device")
 
     before = saved.read_bytes()
     monkeypatch.setattr(os, "fsync", full_disk)

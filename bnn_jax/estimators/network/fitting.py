@@ -54,7 +54,7 @@ def fit(settings: NetworkSettings, inputs: Inputs, shapes: Sequence[tuple[int, .
         for encoders, fold in zip(by_fold, folds, strict=True)
     ]
     tried = {source: [trial[source] for trial in trials] for source in sources if trials}
-    source = max(tried, key=lambda source: held_out.strength(tried[source]), default=sources[0])
+    source = held_out.best_source(tried) if tried else sources[0]
     head = _fit_head(settings, data, final, source, tried, locality)
     grids, rho = list(held_out.grids(settings.seed, tried.get(source, []))), head.reliabilities
     rankings = [ranking_weights(grids, rho, view) for view in range(len(shapes))]

@@ -14,9 +14,9 @@ from bnn_jax.linalg.eigen import component_signs
 from bnn_jax.linalg.table import Table
 from bnn_jax.links.graph import Graph, view_degrees
 
-# Each side by side has unit variance, so shrinkage favours the directions that both have found.
-_JOINING_SHRINKAGE = {"both": 0.02, "consensus": 0.8}
-SOURCES = ("closed_form", "consensus", "both", "towers")  # the first wins a tie
+SOURCES = ("closed_form", "both", "towers")
+# Two sets of unit variance lie side by side, so shrinkage favours the directions that both found.
+_JOINING_SHRINKAGE = 0.8
 _ROUNDING = 1e-6  # of float32 outputs, relative to their variance
 
 
@@ -40,11 +40,11 @@ def fit_heads(
     linear, towers = [eye[:, :n_linear]] * len(features), [eye[:, n_linear:]] * len(features)
     if source == "closed_form":
         return _heads(features, graph, linear)
-    if source != "towers":
+    if source == "both":
         towers = _canonical(features, graph, towers, n_components, _ROUNDING)
         sides = zip(_heads(features, graph, linear), _heads(features, graph, towers), strict=True)
         joined = [np.hstack([divide_or_zero(h.weights, h.deviations) for h in s]) for s in sides]
-        towers = _canonical(features, graph, joined, n_components, _JOINING_SHRINKAGE[source])
+        towers = _canonical(features, graph, joined, n_components, _JOINING_SHRINKAGE)
     return _heads(features, graph, _canonical(features, graph, towers, n_components, _ROUNDING))
 
 

@@ -1,6 +1,6 @@
 """Held-out rows as a model that has not seen them places them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +45,17 @@ def strength(folds: Sequence[HeldOut]) -> float:
     """The signed squares of the correlations, so that components of noise have little say."""
     rho = correlations(folds)
     return float(rho @ np.abs(rho))
+
+
+def best_source(tried: Mapping[str, Sequence[HeldOut]]) -> str:
+    """Dropping the closed form is the riskier choice, so the towers alone must lead clearly."""
+
+    def merit(source: str) -> float:
+        figure = strength(tried[source])
+        n_rows = sum(max(map(len, fold.seen_degrees)) for fold in tried[source])
+        return figure - (source == "towers") * abs(figure) / np.sqrt(n_rows)
+
+    return max(tried, key=merit)
 
 
 def reliabilities(rho: np.ndarray) -> np.ndarray:

@@ -33,7 +33,8 @@ def make_plan(settings: NetworkSettings, data: Dataset) -> Plan:
     can_solve = sum(min(table.shape) for table in data.tables) <= MAX_AXES
     if settings.closed_form is True:
         check_size(settings.linear, [table.shape for table in data.tables])
-    is_small = max(map(np.count_nonzero, data.degrees)) < FEWEST_ROWS_FOR_TOWERS or not first
+    n_reached = data.n_rows if settings.locality else map(np.count_nonzero, data.degrees)
+    is_small = max(n_reached) < FEWEST_ROWS_FOR_TOWERS or not first
     if is_small and can_solve and settings.wants_closed_form and not settings.asks_for_towers:
         return Plan([*first, *splits], trains=False, solves=True, refits=False)
     if not first and settings.epochs == "auto":
@@ -58,5 +59,4 @@ def _check(settings: NetworkSettings, data: Dataset) -> None:
                 f'locality="full" stores all pairs of rows, up to {MAX_FULL_LOCALITY_ROWS:,} rows, '
                 f"and view {view} has {n_rows:,}. Use neighbours, such as locality=10."
             )
-    with_locality = dataclasses.replace(settings.linear, locality=settings.locality)
-    check_size(with_locality, [(n_rows, 1) for n_rows in data.n_rows])  # towers take any width
+    check_size(settings.linear, [(n_rows, 1) for n_rows in data.n_rows])  # towers take any width

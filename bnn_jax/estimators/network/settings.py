@@ -8,8 +8,8 @@ from bnn_jax.bridge.objectives import OBJECTIVES, Objective
 from bnn_jax.bridge.objectives.infonce_dcca import InfoNCEWithDCCA
 from bnn_jax.cdmca.settings import Locality, Settings, check_count
 
-_DEFAULT_OBJECTIVE = InfoNCEWithDCCA(temperature=0.2)
-_WEIGHT_DECAY = 0.3
+_DEFAULT_OBJECTIVE = InfoNCEWithDCCA(temperature=0.3, correlation_weight=0.25)
+_WEIGHT_DECAY = 0.1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,8 +37,8 @@ class NetworkSettings:
 
     @property
     def linear(self) -> Settings:
-        """`CDMCA`'s defaults."""
-        return Settings(self.n_components, seed=self.seed)
+        """`CDMCA`'s defaults, and any locality that was asked for."""
+        return Settings(self.n_components, locality=self.locality or "auto", seed=self.seed)
 
     @property
     def asks_for_towers(self) -> bool:

@@ -12,7 +12,7 @@ from bnn_jax.bridge.problem import abstract_call
 from bnn_jax.bridge.towers import ConvTower, DenseTower
 
 KINDS = ("auto", "dense", "conv")
-_FEWEST_OUTPUTS = 32  # a narrow space trains badly, so few components are picked from a wider one
+_FEWEST_OUTPUTS = 64  # a narrow space trains badly, so few components are picked from a wider one
 _HIDDEN_UNITS, _NARROW_HIDDEN_UNITS = (256,), (128, 128)
 _NARROW_COLUMNS = 32
 _DROPOUT = 0.2

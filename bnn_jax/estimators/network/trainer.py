@@ -22,12 +22,13 @@ from bnn_jax.estimators.network.settings import NetworkSettings
 from bnn_jax.estimators.network.towers import is_narrow
 from bnn_jax.links import Weights
 from bnn_jax.links.composite import Smoothed
-from bnn_jax.links.samplers import Among, Sampler
+from bnn_jax.links.samplers import Among, Sampler, WithSelf
 from bnn_jax.links.splits import Part
 from bnn_jax.links.walks import walk
 
 MAX_EPOCHS = 100
-_SPARSE_DROPOUT, _DENSE_DROPOUT = 0.4, 0.2
+_SPARSE_DROPOUT, _DENSE_DROPOUT = 0.6, 0.2
+_SELF_SHARE = 0.4
 _QUIET_SECONDS = 10
 
 
@@ -47,7 +48,8 @@ class Trainer:
         # If links were held out and not rows, sparing them as negatives would give them away.
         problem = padded_problem(self.views, part.graph if has_all_rows else self.data.graph)
         problem = with_positives(problem, self._positives(part))
-        config = dataclasses.replace(self.settings.config, augmentation=self._input_dropout())
+        dropout = InputDropout(tuple(map(self._dropout_rate, range(len(self.views)))))
+        config = dataclasses.replace(self.settings.config, augmentation=dropout)
         shape = epoch_shape(config, problem.graph)
         stretch = shape.steps * shape.batch_size / max(self.data.n_rows)  # by the padding
         padded_epochs = math.ceil(epochs / stretch - 1e-9) if epochs else MAX_EPOCHS
@@ -64,20 +66,19 @@ class Trainer:
         graph = part.graph
         if self.locality is not None:
             graph = weighted_graph(self.settings.linear, self.data.take(part), self.locality)
-        return {
-            (d, e): Among(_sampler((d, e), links), part.rows[d], part.rows[e])
-            for (d, e), links in graph.items()
-        }
+        positives: dict[tuple[int, int], Sampler] = {}
+        for (d, e), links in graph.items():
+            sampler = _sampler((d, e), links)
+            if d == e and self._dropout_rate(d):  # which makes two copies of a row differ
+                sampler = WithSelf(sampler, len(part.rows[d]), _SELF_SHARE)
+            positives[d, e] = Among(sampler, part.rows[d], part.rows[e])
+        return positives
 
-    def _input_dropout(self) -> InputDropout:
-        """Only where other cells can stand in for a hidden one."""
-
-        def rate(d: int, view: Any) -> float | None:
-            if d in self.data.catalogues or is_narrow(view.shape[1:]):
-                return None
-            return _SPARSE_DROPOUT if isinstance(view, SparseRows) else _DENSE_DROPOUT
-
-        return InputDropout(tuple(rate(d, view) for d, view in enumerate(self.views)))
+    def _dropout_rate(self, view: int) -> float | None:
+        """Cells are hidden only where others can stand in for them."""
+        if view in self.data.catalogues or is_narrow(self.views[view].shape[1:]):
+            return None
+        return _SPARSE_DROPOUT if isinstance(self.views[view], SparseRows) else _DENSE_DROPOUT
 
 
 def _sampler(pair: tuple[int, int], links: Weights) -> Sampler:
