@@ -13,6 +13,7 @@ from bnn_jax.links.graph import view_degrees
 
 LEVEL = 0.05
 _TIE = 1e-9
+_TAIL = 1.7  # the most that the 95th percentile needed on noise of 20 to 200 rows, 1 to 12 columns
 Listed: TypeAlias = Mapping[tuple[int, int], Sparse]
 
 
@@ -58,8 +59,8 @@ def significance(held_out: HeldOut, n_permutations: int, overlap: float, seed: i
     """`overlap` is the share of a fold's training rows that other folds hold out.
 
     Chance agreement between two folds counts twice, once when each is held out. So on noise the
-    pooled correlation has 1 + overlap times the variance of a shuffle, and the shuffles are widened
-    by as much.
+    pooled correlation has 1 + overlap times the variance of a shuffle, and a longer right tail. The
+    shuffles are widened for both.
     """
     rng = np.random.default_rng(seed)
     embeddings, graph, groups = held_out
@@ -78,7 +79,8 @@ def significance(held_out: HeldOut, n_permutations: int, overlap: float, seed: i
             for _ in trange(n_permutations, desc="Shuffles", leave=False, disable=None, delay=1)
         ]
     )
-    chance = np.tanh(np.sqrt(1 + overlap) * np.arctanh(shuffled.clip(-1 + 1e-12, 1 - 1e-12)))
+    widening = np.sqrt(1 + _TAIL * overlap)
+    chance = np.tanh(widening * np.arctanh(shuffled.clip(-1 + 1e-12, 1 - 1e-12)))
     observed = correlations(embeddings)
     limits, p_values = _family_test(observed, chance, axes=(1,))
     by_component = np.maximum.accumulate(p_values.min(axis=0))

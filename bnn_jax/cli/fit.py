@@ -62,8 +62,9 @@ def fit(flags: Fit) -> None:
 
 def _network_folds(study: Study) -> int:
     """A network is slow to fit, but a handful of held-out rows would miss a real relationship."""
-    linked = [np.count_nonzero(m.sum(axis=a)) for m in (study.links or {}).values() for a in (0, 1)]
-    n_rows = max(linked or [len(study.views[0])])
+    blocks = (study.links or {}).values()
+    linked = [int(np.count_nonzero(block.sum(axis))) for block in blocks for axis in (0, 1)]
+    n_rows = max(linked, default=len(study.views[0]))
     return min(N_FOLDS, math.ceil(N_FOLDS * _ENOUGH_FOR_A_NETWORK / n_rows))
 
 

@@ -121,7 +121,7 @@ def test_the_baseline_is_that_of_the_normal_approximation(size, overlap):
     views = [view[groups] for view in np.random.default_rng(0).normal(size=(2, 400, 1))]
     graph = {(0, 1): Sparse.from_matrix(scipy.sparse.eye_array(len(groups)))}
     found = significance(HeldOut(views, graph, [groups, groups]), 399, overlap, seed=0)
-    assert found.baseline[0] == pytest.approx(1.645 * np.sqrt((1 + overlap) / 400), rel=0.15)
+    assert found.baseline[0] == pytest.approx(1.645 * np.sqrt((1 + 1.7 * overlap) / 400), rel=0.12)
 
 
 def test_matching_by_chance_is_one_over_the_candidates(cli, tables):

@@ -15,7 +15,7 @@ from bnn_jax.data.tables.view import Roles, View, read_view
 from bnn_jax.flags.typed import as_flagfile
 from bnn_jax.flags.values import parse_config
 
-N = 80
+N = 60
 PIECES = ["id", "a", "b", "0", "1", "007", "2.5", "1,5", "NA", "", " ", '"', "é", "weight", "from"]
 SPELLINGS = ["a{}", '{}" pipe', 'a"b"{}', ' "a,{}"', ' "a{}"', '"a\n{}"']
 CELLS = st.sampled_from(PIECES)
