@@ -11,7 +11,7 @@ from bnn_jax.cdmca.limits import check_rank
 from bnn_jax.cdmca.model import Model, Regression, ViewModel
 from bnn_jax.cdmca.moments import Block, End, Moments, directed_blocks, view_end
 from bnn_jax.cdmca.priors import fitted_priors
-from bnn_jax.cdmca.problem import decompose_moments, weighted_graph
+from bnn_jax.cdmca.problem import decompose_moments, direct_components, weighted_graph
 from bnn_jax.cdmca.reliability import validating_trials
 from bnn_jax.cdmca.rule_selection import choose_rules
 from bnn_jax.cdmca.selection import choose
@@ -77,11 +77,13 @@ def _solve(settings: Settings, data: Dataset, choice: Choice) -> tuple[Component
     """The components, and the moments along the links as they were given."""
     graph = weighted_graph(settings, data, choice.locality)
     moments = stream_moments(graph, data.tables)
-    problem = decompose_moments(settings, moments, data.n_columns, choice.shrinkage)
-    check_rank(settings.n_components, [len(s.variances) for s in problem.spectra], graph)
-    found = components(
-        problem, settings.n_components, choice.shrinkage, settings.resolved_constraint
-    )
+    found = direct_components(settings, moments, data.n_columns, choice.shrinkage)
+    if found is None:
+        problem = decompose_moments(settings, moments, data.n_columns, choice.shrinkage)
+        check_rank(settings.n_components, [len(s.variances) for s in problem.spectra], graph)
+        found = components(
+            problem, settings.n_components, choice.shrinkage, settings.resolved_constraint
+        )
     return found, moments if graph is data.graph else stream_moments(data.graph, data.tables)
 
 

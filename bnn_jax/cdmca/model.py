@@ -10,7 +10,8 @@ from bnn_jax.cdmca.priors import Priors, look_up
 from bnn_jax.cdmca.ranking import RULES
 from bnn_jax.cdmca.settings import Locality
 from bnn_jax.linalg.arrays import Matrix, divide_or_zero
-from bnn_jax.linalg.table import Table
+from bnn_jax.linalg.table import cells_per_row, row_chunks
+from bnn_jax.linalg.threads import shared_cores
 from bnn_jax.linalg.top_k import top_inner_products
 from bnn_jax.links import Graph
 
@@ -49,14 +50,16 @@ class Model(NamedTuple):
 def embed(model: Model, x: Matrix, view: int) -> np.ndarray:
     """From (rows, columns) to (rows, K), in float64."""
     own = model.views[view]
-    embedding = Table.plain(x).project(own.weights)
-    embedding -= own.mean @ own.weights
+    embedding, centre = np.empty((x.shape[0], own.weights.shape[1])), own.mean @ own.weights
+    for rows in row_chunks(x.shape[0], cells_per_row(x)):
+        np.subtract(x[rows] @ own.weights, centre, out=embedding[rows])
     return embedding
 
 
 def correlations(model: Model, views: Sequence[Matrix], graph: Graph) -> np.ndarray:
     """Each component's signed correlation along these links; 0 if it is constant on these rows."""
-    embeddings = [embed(model, x, d) for d, x in enumerate(views)]
+    # Column by column, as NumPy is slow to reduce over many short rows.
+    embeddings = [np.asfortranarray(embed(model, x, d)) for d, x in enumerate(views)]
     for embedding, own in zip(embeddings, model.views, strict=True):
         embedding *= np.ptp(embedding, axis=0) > _ROUNDING * own.deviations
     return mean_correlations(link_products(graph, embeddings))
@@ -73,7 +76,10 @@ def predict(model: Model, x: Matrix, view: int, target: int) -> np.ndarray:
         if view != target:
             embedding = _standardised(model, embedding, view) * model.reliabilities
             embedding *= model.views[target].deviations
-    return embedding @ regression.coefficients + regression.intercept
+    with_ones = np.column_stack(
+        [embedding, np.ones(len(embedding))]
+    )  # saves a pass over the result
+    return with_ones @ np.vstack(regression)
 
 
 def match(
@@ -85,7 +91,9 @@ def match(
     target = model.views[views[1]]
     prior, known = look_up(target.priors, candidates)
     rule = RULES[target.rules["fitted" if known.mean() >= 0.5 else "new"]]
-    return top_inner_products(*rule(u, v, model.reliabilities, prior), k)
+    features = rule(u, v, model.reliabilities, prior)
+    with shared_cores([own.shape for own in features]):
+        return top_inner_products(*features, k)
 
 
 def _standardised(model: Model, embedding: np.ndarray, view: int) -> np.ndarray:

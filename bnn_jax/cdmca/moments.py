@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from bnn_jax.linalg.arrays import Array, namespace
+from bnn_jax.links.base import Weights
 from bnn_jax.links.graph import Graph, directions
 
 
@@ -45,14 +46,23 @@ class Block(NamedTuple):
 Moments: TypeAlias = Mapping[tuple[int, int], Block]
 
 
+def both_degrees(links: Weights) -> tuple[Array, Array]:
+    return links.degrees(), links.transpose().degrees()
+
+
 def gather_moments(
-    graph: Graph, end: Callable[[int, Array], End], cross: Callable[[int, int], Array]
+    graph: Graph,
+    end: Callable[[int, Array], End],
+    along: Callable[[int, int], tuple[Array, Array, Array]],
 ) -> Moments:
-    """`end(d, shares)` weights view d's rows by shares that sum to 1; `cross(d, e)` is X'WY."""
+    """`end(d, shares)` weights view d's rows by shares that sum to 1.
+
+    `along(d, e)` is X'WY, and the degrees of the left rows and of the right ones.
+    """
     moments = {}
-    for (d, e), links in graph.items():
-        left, right = links.degrees(), links.transpose().degrees()
-        total, products = left.sum(), cross(d, e)
+    for d, e in graph:
+        products, left, right = along(d, e)
+        total = left.sum()
         unit = 1 / namespace(total).where(total > 0, total, 1)
         if d == e:
             ends = (end(d, (left + right) * unit / 2),) * 2
@@ -68,7 +78,7 @@ def moments_of_arrays(graph: Graph, views: Sequence[Array]) -> Moments:
     return gather_moments(
         graph,
         lambda d, shares: End(shares @ views[d], views[d].T @ (shares[:, None] * views[d])),
-        lambda d, e: views[d].T @ graph[d, e].multiply(views[e]),
+        lambda d, e: (views[d].T @ graph[d, e].multiply(views[e]), *both_degrees(graph[d, e])),
     )
 
 

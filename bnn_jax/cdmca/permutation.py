@@ -4,7 +4,7 @@ Step k removes the first k - 1 components from every view, and compares the larg
 left with that of the same rows shuffled against their links.
 """
 
-import math
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +16,16 @@ from bnn_jax.cdmca.decomposition import components, objective_blocks
 from bnn_jax.cdmca.moments import Moments, view_end
 from bnn_jax.cdmca.problem import decompose_moments
 from bnn_jax.cdmca.settings import Settings
+from bnn_jax.cdmca.shuffles import exchangeable_blocks, shuffle, shuffled_views
 from bnn_jax.cdmca.streaming import stream_moments
 from bnn_jax.linalg.arrays import divide_or_zero
-from bnn_jax.linalg.eigen import leading_components
+from bnn_jax.linalg.eigen import largest_eigenvalue
+from bnn_jax.linalg.moments import cross_products
+from bnn_jax.linalg.threads import in_parallel
 from bnn_jax.links import Paired
 
 _RIDGES = (0.01, 1.0, 30.0)
-_MIN_ARRANGEMENTS = 20
+_SHUFFLES_AT_ONCE = 8
 
 
 class _Frame(NamedTuple):
@@ -43,17 +46,15 @@ def permutation_test(settings: Settings, data: Dataset, n_permutations: int) -> 
     rng = np.random.default_rng(settings.seed)
     observed = stream_moments(data.graph, data.tables)
     frames = _frames(settings, data, observed)
-    exchangeable = {d: _exchangeable_blocks(data, d) for d in _shuffled_views(data)}
-    statistics = [[_steps(observed, f, settings.n_components) for f in frames]]
-    for _ in range(n_permutations):
-        tables = [
-            table.take(_shuffle(rng, exchangeable[d], table.shape[0]))
-            if d in exchangeable
-            else table
-            for d, table in enumerate(data.tables)
+    exchangeable = {d: exchangeable_blocks(data, d) for d in shuffled_views(data)}
+    statistic = _statistic(data, observed, frames, settings.n_components)
+    statistics = [statistic({})]
+    for start in range(0, n_permutations, _SHUFFLES_AT_ONCE):
+        shuffles = [
+            {d: shuffle(rng, blocks, data.n_rows[d]) for d, blocks in exchangeable.items()}
+            for _ in range(min(_SHUFFLES_AT_ONCE, n_permutations - start))
         ]
-        moments = stream_moments(data.graph, tables)
-        statistics.append([_steps(moments, f, settings.n_components) for f in frames])
+        statistics += in_parallel(statistic, shuffles)
     values = np.array(statistics)  # (1 + permutations, shrinkages, K)
     spread = values.std(axis=0)
     varies = spread > 1e-9 * np.abs(values).max(axis=0)
@@ -80,56 +81,50 @@ def _frames(settings: Settings, data: Dataset, moments: Moments) -> list[list[_F
     return frames
 
 
-def _steps(moments: Moments, frames: list[_Frame], n_steps: int) -> list[float]:
-    """The largest eigenvalue left at each step."""
-    whiteners, means = [], []
+def _statistic(
+    data: Dataset, observed: Moments, frames: list[list[_Frame]], n_steps: int
+) -> Callable[[Mapping[int, np.ndarray]], list[list[float]]]:
+    """From an order for some views' rows, to the steps at each shrinkage."""
+    # Shuffling paired rows changes no view's own moments, so only the cross products are new.
+    paired = all(isinstance(block, Paired) for block in data.graph.values())
+    fixed = [_whiteners(observed, own) for own in frames] if paired else []
+
+    def statistic(orders: Mapping[int, np.ndarray]) -> list[list[float]]:
+        tables = [t.take(orders[d]) if d in orders else t for d, t in enumerate(data.tables)]
+        if paired:
+            moments: Moments = {
+                (d, e): block._replace(cross=cross_products(tables[d], tables[e]) / data.n_rows[d])
+                for (d, e), block in observed.items()
+            }
+        else:
+            moments = stream_moments(data.graph, tables)
+        means = [view_end(moments, view)[1].mean for view in range(len(tables))]
+        blocks = objective_blocks(moments, means)
+        whiteners = fixed or [_whiteners(moments, own) for own in frames]
+        return [_steps(blocks, own, n_steps) for own in whiteners]
+
+    return statistic
+
+
+def _whiteners(moments: Moments, frames: list[_Frame]) -> list[np.ndarray]:
+    whiteners = []
     for view, (basis, covariance_share, ridge) in enumerate(frames):
         share, end = view_end(moments, view)
         constraint = share * (covariance_share * basis.T @ end.covariance() @ basis + ridge)
         # Triangular, so dropping the basis's last vectors only drops the whitener's last columns.
         factor = scipy.linalg.cholesky(constraint, lower=True)
         whiteners.append(scipy.linalg.solve_triangular(factor, basis.T, lower=True).T)
-        means.append(end.mean)
-    blocks = {
-        (d, e): whiteners[d].T @ h @ whiteners[e]
-        for (d, e), h in objective_blocks(moments, means).items()
-    }
+    return whiteners
+
+
+def _steps(
+    blocks: Mapping[tuple[int, int], np.ndarray], whiteners: list[np.ndarray], n_steps: int
+) -> list[float]:
+    """The largest eigenvalue left at each step."""
+    white = {(d, e): whiteners[d].T @ h @ whiteners[e] for (d, e), h in blocks.items()}
     values = []
     for step in range(n_steps):
         sizes = [max(whitener.shape[1] - step, 0) for whitener in whiteners]
-        left = {(d, e): h[: sizes[d], : sizes[e]] for (d, e), h in blocks.items()}
-        values.append(leading_components(left, [np.ones(n, bool) for n in sizes], 1)[0][0])
+        left = {(d, e): h[: sizes[d], : sizes[e]] for (d, e), h in white.items()}
+        values.append(largest_eigenvalue(left, sizes))
     return values
-
-
-def _shuffled_views(data: Dataset) -> list[int]:
-    """All but one, where that breaks every link. A view without groups is the one to keep still:
-    shuffling it freely would break up whatever the other view's groups stand for."""
-    views = list(range(len(data.tables)))
-    if all(isinstance(block, Paired) for block in data.graph.values()):
-        return views[1:]
-    grouped = [d for d in views if data.groups[d] is not None]
-    return grouped if len(grouped) == 1 and set(data.graph) == {(0, 1)} else views
-
-
-def _exchangeable_blocks(data: Dataset, view: int) -> list[np.ndarray]:
-    """Arrays (groups, rows of a group): whole groups trade places with others of their size."""
-    rows, codes = np.flatnonzero(data.degrees[view]), data.kept_together[view]
-    if codes is None:
-        return [rows[:, None]]
-    rows = rows[np.argsort(codes[rows], kind="stable")]
-    sizes = np.bincount(codes[rows])[codes[rows]]
-    blocks = [rows[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
-    if sum(math.lgamma(len(block) + 1) for block in blocks) < math.log(_MIN_ARRANGEMENTS):
-        raise ValueError(
-            f"Groups are shuffled whole, among groups of equal size, and those of view {view} have "
-            f"fewer than {_MIN_ARRANGEMENTS} arrangements. Trim the groups to equal sizes."
-        )
-    return blocks
-
-
-def _shuffle(rng: np.random.Generator, blocks: list[np.ndarray], n_rows: int) -> np.ndarray:
-    order = np.arange(n_rows)
-    for block in blocks:
-        order[block] = block[rng.permutation(len(block))]
-    return order

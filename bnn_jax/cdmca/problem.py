@@ -5,14 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from bnn_jax.cdmca.dataset import Dataset
-from bnn_jax.cdmca.decomposition import Decomposition, decompose
+from bnn_jax.cdmca.decomposition import Components, Decomposition, components, decompose
 from bnn_jax.cdmca.locality import view_kernel
 from bnn_jax.cdmca.moments import Moments, view_end
 from bnn_jax.cdmca.settings import Locality, Settings
 from bnn_jax.linalg.arrays import divide_or_zero
 from bnn_jax.linalg.threads import in_parallel
-from bnn_jax.linalg.whitening import Spectrum, spectrum_of_covariance
+from bnn_jax.linalg.whitening import Spectrum, spectrum_of_covariance, triangular_whitener
 from bnn_jax.links import Graph, Paired
+
+_CLEARLY_POSITIVE = 1e-6  # an eigenvalue, relative to the largest
 
 
 def weighted_graph(settings: Settings, data: Dataset, locality: Locality) -> Graph:
@@ -31,6 +33,34 @@ def weighted_graph(settings: Settings, data: Dataset, locality: Locality) -> Gra
         for d, table in enumerate(data.tables)
     ]
     return method.with_locality(data.graph, kernels)
+
+
+def direct_components(
+    settings: Settings, moments: Moments, n_columns: list[int], shrinkage: Sequence[float]
+) -> Components | None:
+    """The components at one shrinkage, with no spectra. None where the views' ranks may matter.
+
+    A direction with no variance has eigenvalue 0, so it cannot be among clearly positive ones.
+    """
+    ends = [view_end(moments, view)[1] for view in range(len(n_columns))]
+    spectra = []
+    for end, width, amount in zip(ends, n_columns, shrinkage, strict=True):
+        covariance = end.covariance()
+        keep, ridge = 1 - amount, amount * covariance.trace() / width
+        if settings.resolved_constraint == "identity":
+            keep, ridge = 0, 1
+        if (axes := triangular_whitener(covariance, keep, ridge)) is None:
+            return None
+        spectra.append(Spectrum(np.ones(axes.shape[1]), axes, 1.0))  # white at any shrinkage
+    problem = decompose(moments, spectra)
+    found = components(problem, settings.n_components, shrinkage, settings.resolved_constraint)
+    variances = [
+        (w * end.covariance_times(w)).sum(axis=0)
+        for end, w in zip(ends, found.weights, strict=True)
+    ]
+    if found.eigenvalues[-1] <= _CLEARLY_POSITIVE * abs(found.eigenvalues[0]):
+        return None
+    return found._replace(deviations=[np.sqrt(np.maximum(own, 0)) for own in variances])
 
 
 def decompose_moments(

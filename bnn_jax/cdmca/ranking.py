@@ -24,7 +24,7 @@ def cosine(u: np.ndarray, v: np.ndarray, rho: np.ndarray, prior: np.ndarray) -> 
 
 def expansion(u: np.ndarray, v: np.ndarray, rho: np.ndarray, prior: np.ndarray) -> Features:
     """prior (1 + sum_k rho_k u_k v_k): the chance of a link, in its leading canonical terms."""
-    return np.c_[np.ones(len(u)), u * rho], prior[:, None] * np.c_[np.ones(len(v)), v]
+    return np.column_stack([np.ones(len(u)), u * rho]), np.column_stack([prior, prior[:, None] * v])
 
 
 def gaussian(u: np.ndarray, v: np.ndarray, rho: np.ndarray, prior: np.ndarray) -> Features:
@@ -33,7 +33,8 @@ def gaussian(u: np.ndarray, v: np.ndarray, rho: np.ndarray, prior: np.ndarray) -
     gain = rho / (1 - rho**2)
     own_u = -(u**2 @ (gain * rho) + np.log1p(-(rho**2)).sum()) / 2
     own_v = np.log(prior) - v**2 @ (gain * rho) / 2
-    return np.c_[u * gain, own_u, np.ones(len(u))], np.c_[v, np.ones(len(v)), own_v]
+    queries = np.column_stack([u * gain, own_u, np.ones(len(u))])
+    return queries, np.column_stack([v, np.ones(len(v)), own_v])
 
 
 def sharp_cosine(u: np.ndarray, v: np.ndarray, rho: np.ndarray, prior: np.ndarray) -> Features:
@@ -52,4 +53,4 @@ RULES: dict[str, Rule] = {
 
 
 def _unit_rows(x: np.ndarray) -> np.ndarray:
-    return divide_or_zero(x, np.linalg.norm(x, axis=1, keepdims=True))
+    return divide_or_zero(x, np.sqrt(np.einsum("nk,nk->n", x, x))[:, None])

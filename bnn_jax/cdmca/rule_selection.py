@@ -10,6 +10,7 @@ from bnn_jax.cdmca.decomposition import Components
 from bnn_jax.cdmca.priors import degree_prior
 from bnn_jax.cdmca.ranking import RULES
 from bnn_jax.cdmca.trials import Trial, standard_embedding
+from bnn_jax.linalg.arrays import count_in_rows
 from bnn_jax.linalg.threads import in_parallel
 from bnn_jax.links.graph import view_degrees
 from bnn_jax.links.splits import Part, sample_part
@@ -59,12 +60,12 @@ def _retrieval_tasks(
 
     Truth is 1 for a link, 0 for none, and -1 for a row against itself, which is no candidate.
     """
-    pairs = list(part.graph)
+    pairs, n_rows = list(part.graph), [len(rows) for rows in part.rows]
     pairs = pairs[:: -(-len(pairs) // _MAX_BLOCKS)]
     for d, e in pairs:
-        sample = sample_part(
-            seed, {(d, e): part.graph[d, e]}, list(map(len, part.rows)), _SAMPLE_ROWS
-        )
+        sample = Part([np.arange(n) for n in n_rows], {(d, e): part.graph[d, e]})
+        if max(n_rows) > _SAMPLE_ROWS:
+            sample = sample_part(seed, sample.graph, n_rows, _SAMPLE_ROWS)
         if not sample.graph:
             continue
         u, v = (
@@ -90,12 +91,15 @@ def _reciprocal_ranks(
     u: np.ndarray, v: np.ndarray, rho: np.ndarray, prior: np.ndarray, truth: np.ndarray
 ) -> np.ndarray:
     """Summed over the queries, for each rule. A tie counts against a rule."""
-    is_match, is_rival = truth > 0, truth == 0
+    # Few cells are matches, so they are listed: a masked maximum is several times slower.
+    matches, others = np.flatnonzero(truth > 0), np.flatnonzero(truth != 0)
+    starts = np.searchsorted(matches, np.arange(len(u)) * len(v))
     sums = []
     for rule in RULES.values():
         queries, candidates = rule(u, v, rho, prior)
-        scores = queries @ candidates.T
-        best = scores.max(axis=1, where=is_match, initial=-np.inf, keepdims=True)
-        ahead = np.count_nonzero((scores >= best - 1e-9 * np.abs(best)) & is_rival, axis=1)
-        sums.append(np.sum(1 / (1 + ahead)))
+        scores = queries @ np.ascontiguousarray(candidates.T)
+        best = np.maximum.reduceat(scores.ravel()[matches], starts)[:, None]
+        is_ahead = scores >= best - 1e-9 * np.abs(best)
+        is_ahead.ravel()[others] = False
+        sums.append((1 / (1 + count_in_rows(is_ahead))).sum())
     return np.array(sums)

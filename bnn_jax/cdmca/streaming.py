@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.sparse
 
-from bnn_jax.cdmca.moments import Block, End, Moments, gather_moments
+from bnn_jax.cdmca.moments import Block, End, Moments, both_degrees, gather_moments
 from bnn_jax.linalg.arrays import Matrix, dense
 from bnn_jax.linalg.mixed_precision import quick_sums_and_products
 from bnn_jax.linalg.moments import cross_products, product_chunks, sum_over, sums_and_products
@@ -15,6 +15,8 @@ from bnn_jax.links import Graph, Paired, SameLabel, Sparse, Weights
 from bnn_jax.links.composite import Smoothed
 from bnn_jax.links.graph import directions
 from bnn_jax.links.labels import membership
+
+_MOST_CELLS_LOADED = 2**22
 
 
 def stream_moments(graph: Graph, tables: Sequence[Table]) -> Moments:
@@ -25,21 +27,33 @@ def stream_moments(graph: Graph, tables: Sequence[Table]) -> Moments:
     def end(view: int, shares: np.ndarray) -> End:
         return End(*sums_and_products([tables[view]], shares))
 
-    smoothed: dict[tuple[int, int], Table] = {}
+    smoothed: dict[tuple[int, int], tuple[Table, np.ndarray]] = {}
 
-    def smooth(view: int, kernel: Weights) -> Table:
+    def smooth(view: int, kernel: Weights) -> tuple[Table, np.ndarray]:
         if (view, id(kernel)) not in smoothed:
-            spread = kernel.transpose().multiply(tables[view].read())
-            smoothed[view, id(kernel)] = Table.plain(spread)
+            smoothed[view, id(kernel)] = _spread(kernel.transpose(), tables[view])
         return smoothed[view, id(kernel)]
 
-    def cross(d: int, e: int) -> np.ndarray:
-        links = graph[d, e]
-        if isinstance(links, Smoothed):  # X'VY = (SX)' W (SY)
-            return _cross(links.links, smooth(d, links.left_kernel), smooth(e, links.right_kernel))
-        return _cross(links, tables[d], tables[e])
+    def along(d: int, e: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        block = graph[d, e]
+        if not isinstance(block, Smoothed):
+            return _cross(block, tables[d], tables[e]), *both_degrees(block)
+        (x, left), (y, right) = smooth(d, block.left_kernel), smooth(e, block.right_kernel)
+        return (
+            _cross(block.links, x, y),  # X'VY = (SX)' W (SY)
+            block.left_kernel.multiply(block.links.multiply(right))[:, 0],
+            block.right_kernel.multiply(block.links.transpose().multiply(left))[:, 0],
+        )
 
-    return gather_moments(graph, end, cross)
+    return gather_moments(graph, end, along)
+
+
+def _spread(kernel: Weights, table: Table) -> tuple[Table, np.ndarray]:
+    """SX and S1. One product gives both, as a heat kernel is computed afresh for each."""
+    if table.is_sparse:
+        return Table.plain(kernel.multiply(table.read())), kernel.degrees()[:, None]
+    both = kernel.multiply(np.column_stack([table.read(), np.ones(table.shape[0])]))
+    return Table.plain(both[:, :-1]), both[:, -1:]
 
 
 def _paired_moments(graph: Graph, tables: Sequence[Table]) -> Moments:
@@ -67,6 +81,9 @@ def _cross(links: Weights, left: Table, right: Table) -> np.ndarray:
     if links.by_right:
         return _cross(links.transpose(), right, left).T
 
+    if not (right.is_sparse or right.multiplies_in_place or right.values.size > _MOST_CELLS_LOADED):
+        right = Table.plain(np.ascontiguousarray(right.read()))  # once, and not once for each link
+
     def products(chunk: slice) -> np.ndarray:
         rows, neighbour_sums = _multiply_chunk(links, right, chunk)
         return dense(left.read(rows).T @ neighbour_sums)
@@ -90,5 +107,9 @@ def _multiply_chunk(links: Sparse, table: Table, chunk: slice) -> tuple[np.ndarr
     """The left rows of a run of links, and that run's part of W @ table."""
     left = links.left[chunk]
     starts = np.flatnonzero(np.diff(left, prepend=-1))
-    layout = links.weights[chunk], np.arange(len(left)), np.r_[starts, len(left)]
-    return left[starts], scipy.sparse.csr_array(layout) @ table.read(links.right[chunk])
+    weights, right, bounds = links.weights[chunk], links.right[chunk], np.r_[starts, len(left)]
+    if table.multiplies_in_place:
+        run = scipy.sparse.csr_array((weights, right, bounds), (len(starts), table.shape[0]))
+        return left[starts], (run @ table.values) * table.gain
+    run = scipy.sparse.csr_array((weights, np.arange(len(left)), bounds))
+    return left[starts], run @ table.read(right)

@@ -8,7 +8,8 @@ import numpy as np
 from bnn_jax.cdmca.correlations import LinkProducts, held_out_products, mean_correlations, pool
 from bnn_jax.cdmca.dataset import Dataset
 from bnn_jax.cdmca.decomposition import Components, Decomposition, components
-from bnn_jax.cdmca.problem import decompose_moments, weighted_graph
+from bnn_jax.cdmca.moments import Moments
+from bnn_jax.cdmca.problem import decompose_moments, direct_components, weighted_graph
 from bnn_jax.cdmca.settings import Locality, Settings
 from bnn_jax.cdmca.streaming import stream_moments
 from bnn_jax.linalg.arrays import divide_or_zero
@@ -42,23 +43,35 @@ class Fold(NamedTuple):
 def decompose_fold(
     settings: Settings, data: Dataset, split: tuple[Part, Part], choice: Choice
 ) -> Fold:
-    """Locality shapes only the training weights: every trial is measured on the given links."""
-    train, test = map(data.take, split)
-    moments = stream_moments(weighted_graph(settings, train, choice.locality), train.tables)
+    moments = _training_moments(settings, data.take(split[0]), choice)
     problem = decompose_moments(settings, moments, data.n_columns, choice.shrinkage)
-    return Fold(problem, split[1], test.tables)
+    return Fold(problem, split[1], data.take(split[1]).tables)
 
 
 def run_trial(settings: Settings, fold: Fold, shrinkage: Sequence[float]) -> Trial:
     found = components(fold.problem, settings.n_components, shrinkage, settings.resolved_constraint)
-    embeddings = [standard_embedding(found, t, d) for d, t in enumerate(fold.held_out_tables)]
-    return Trial(found, fold.held_out, held_out_products(fold.held_out.graph, embeddings))
+    return _measured(found, fold.held_out, fold.held_out_tables)
 
 
 def try_choice(
     settings: Settings, data: Dataset, choice: Choice, split: tuple[Part, Part]
 ) -> Trial:
-    return run_trial(settings, decompose_fold(settings, data, split, choice), choice.shrinkage)
+    moments = _training_moments(settings, data.take(split[0]), choice)
+    tables = data.take(split[1]).tables
+    if found := direct_components(settings, moments, data.n_columns, choice.shrinkage):
+        return _measured(found, split[1], tables)
+    problem = decompose_moments(settings, moments, data.n_columns, choice.shrinkage)
+    return run_trial(settings, Fold(problem, split[1], tables), choice.shrinkage)
+
+
+def _training_moments(settings: Settings, train: Dataset, choice: Choice) -> Moments:
+    """Locality shapes only the training weights: every trial is measured on the given links."""
+    return stream_moments(weighted_graph(settings, train, choice.locality), train.tables)
+
+
+def _measured(found: Components, held_out: Part, tables: Sequence[Table]) -> Trial:
+    embeddings = [standard_embedding(found, table, d) for d, table in enumerate(tables)]
+    return Trial(found, held_out, held_out_products(held_out.graph, embeddings))
 
 
 def held_out_rows(trials: Sequence[Trial]) -> int:

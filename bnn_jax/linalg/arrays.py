@@ -15,6 +15,7 @@ import scipy.sparse
 
 Array: TypeAlias = Any  # NumPy or JAX
 Matrix: TypeAlias = Any  # NumPy or SciPy sparse
+_HOST_TYPES = frozenset({np.ndarray, np.float64, float, int})
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
@@ -32,7 +33,7 @@ def full_precision(function: Callable[_Arguments, _Result]) -> Callable[_Argumen
 
 def namespace(*trees: Any) -> Any:
     """`jax.numpy` if any leaf is a JAX array or tracer, else `numpy`."""
-    if all(type(tree) is np.ndarray for tree in trees):  # the common case, on a hot path
+    if _HOST_TYPES.issuperset(map(type, trees)):  # the common case, on a hot path
         return np
     return jnp if any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(trees)) else np
 
@@ -41,7 +42,14 @@ def dense(matrix: Matrix) -> np.ndarray:
     return matrix.toarray() if scipy.sparse.issparse(matrix) else matrix
 
 
+def count_in_rows(marked: np.ndarray) -> np.ndarray:
+    """`marked.sum(axis=1)` for booleans, eight at a time."""
+    return np.bitwise_count(np.packbits(marked, axis=1)).sum(axis=1, dtype=np.int64)
+
+
 def divide_or_zero(numerator: Array, denominator: Array) -> Array:
     xp = namespace(numerator, denominator)
     positive = denominator > 0
+    if xp is np and np.count_nonzero(positive) == np.size(positive):
+        return numerator / denominator
     return xp.where(positive, numerator / xp.where(positive, denominator, 1), 0)

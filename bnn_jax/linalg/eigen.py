@@ -40,6 +40,14 @@ def leading_components(
     return values, parts
 
 
+def largest_eigenvalue(blocks: Mapping[tuple[int, int], np.ndarray], sizes: Sequence[int]) -> float:
+    """That of `leading_components`, with no eigenvector. It is 0 if there are no axes."""
+    if len(sizes) == 2 and set(blocks) == {(0, 1)}:
+        short = blocks[0, 1] if sizes[0] <= sizes[1] else blocks[0, 1].T
+        return np.sqrt(np.linalg.eigvalsh(short @ short.T).max(initial=0))
+    return np.linalg.eigvalsh(_assemble(blocks, sizes))[-1] if sum(sizes) else 0.0
+
+
 def component_signs(weights: Sequence[Array]) -> Array:
     """The signs that make each component's largest weight positive; the first wins a near tie."""
     xp = namespace(weights)

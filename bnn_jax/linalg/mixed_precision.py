@@ -5,6 +5,7 @@ little variance. If every such direction is exactly null, as with one-hot or cop
 its columns are multiplied again in float64. Otherwise all are.
 """
 
+import contextlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,7 +20,7 @@ from bnn_jax.linalg.moments import (
 from bnn_jax.linalg.table import Table
 from bnn_jax.linalg.threads import in_parallel
 
-_MIN_MULTIPLICATIONS = 4e9
+_MIN_MULTIPLICATIONS = 4e8
 _SAFE_GAIN = 1e12  # squares of such values neither overflow nor vanish in float32
 _FAINT_VARIANCE = 1e-3  # relative to the columns' mean squares
 _NULL_VARIANCE = 1e-13
@@ -54,7 +55,11 @@ def _is_single(table: Table) -> bool:
 def _repair_null_directions(table: Table, sums: np.ndarray, squares: np.ndarray) -> bool:
     """Corrects one table's sums and squares in place. False if that is not enough."""
     used = np.flatnonzero(np.diag(squares))
-    variances, axes = _relative_spectrum(sums[used], squares[np.ix_(used, used)], table.shape[0])
+    relative = _relative_covariance(sums[used], squares[np.ix_(used, used)], table.shape[0])
+    with contextlib.suppress(np.linalg.LinAlgError):  # a quick proof that none is faint
+        np.linalg.cholesky(relative - _FAINT_VARIANCE * np.eye(len(used)))
+        return True
+    variances, axes = np.linalg.eigh(relative)
     faint = axes[:, variances < _FAINT_VARIANCE]
     columns = used[(np.abs(faint) > _LEAST_PART).any(axis=1)]
     if not len(columns):
@@ -63,12 +68,10 @@ def _repair_null_directions(table: Table, sums: np.ndarray, squares: np.ndarray)
         return False
     exact = sums_and_products([table.take_columns(columns)])
     sums[columns], squares[np.ix_(columns, columns)] = exact
-    n_null = np.count_nonzero(_relative_spectrum(*exact, table.shape[0])[0] < _NULL_VARIANCE)
-    return n_null == faint.shape[1]
+    variances = np.linalg.eigvalsh(_relative_covariance(*exact, table.shape[0]))
+    return np.count_nonzero(variances < _NULL_VARIANCE) == faint.shape[1]
 
 
-def _relative_spectrum(
-    sums: np.ndarray, squares: np.ndarray, n_rows: int
-) -> tuple[np.ndarray, np.ndarray]:
+def _relative_covariance(sums: np.ndarray, squares: np.ndarray, n_rows: int) -> np.ndarray:
     size = np.sqrt(np.diag(squares))
-    return np.linalg.eigh((squares - np.outer(sums, sums) / n_rows) / np.outer(size, size))
+    return (squares - np.outer(sums, sums) / n_rows) / np.outer(size, size)

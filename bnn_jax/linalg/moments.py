@@ -1,18 +1,19 @@
 """Weighted sums and products of tables, streamed in chunks and added up in float64."""
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import scipy.sparse
 
-from bnn_jax.linalg.arrays import dense
-from bnn_jax.linalg.table import Table, cells_per_row, row_chunks
+from bnn_jax.linalg.arrays import Matrix, dense
+from bnn_jax.linalg.table import SAFE_GAIN, Table, cells_per_row, row_chunks
 from bnn_jax.linalg.threads import in_parallel
 
 # With fewer rows than this allows in a chunk, adding up the products costs more than forming them.
 _MAX_ROW_CELLS = 256
 _TWO_THREAD_ROWS = 2000
-_SAFE_GAIN = 1e100  # past it or its inverse, unscaled squares may overflow or vanish
+_SPARSE_CHUNK_ROWS = 8192
 
 
 def sum_over(function: Callable[[slice], np.ndarray], chunks: Iterable[slice]) -> np.ndarray:
@@ -37,9 +38,11 @@ def sums_and_products(
     n_rows = tables[0].shape[0]
     root = np.ones(n_rows) if weights is None else np.sqrt(weights)
     if tables[0].is_sparse:
-        x = scipy.sparse.diags_array(root) @ scipy.sparse.hstack([t.read() for t in tables])
-        return root @ x, dense(x.T @ x)
-    tables = [Table.plain(t.read()) if t.exceeds(_SAFE_GAIN) else t for t in tables]
+        parts = [table.read() for table in tables]
+        if weights is not None:
+            parts = [scipy.sparse.diags_array(root) @ x for x in parts]
+        return np.concatenate([root @ x for x in parts]), _sparse_products(parts)
+    tables = [Table.plain(t.read()) if t.exceeds(SAFE_GAIN) else t for t in tables]
 
     def products(rows: slice) -> np.ndarray:
         x = side_by_side(tables, rows, np.float64)
@@ -48,6 +51,24 @@ def sums_and_products(
         return x.T @ x  # NumPy sees the symmetry and does half the work
 
     return split_products(sum_over(products, product_chunks(n_rows, *tables)), tables)
+
+
+def _sparse_products(parts: Sequence[Matrix]) -> np.ndarray:
+    """A block at a time, as a sparse product does not see the symmetry of the whole."""
+    from sklearn.utils.extmath import safe_sparse_dot  # slow to import, and only this needs it
+
+    def block(pair: tuple[int, int]) -> np.ndarray:
+        x, y = parts[pair[0]], parts[pair[1]]
+        # Rows are read at random, so a chunk stays in cache, unless adding it up would cost more.
+        terms = max(cells_per_row(x) * cells_per_row(y), 1)
+        step = max(_SPARSE_CHUNK_ROWS, int(x.shape[1] * y.shape[1] / terms))
+        chunks = [slice(start, start + step) for start in range(0, x.shape[0], step)]
+        return sum_over(lambda r: safe_sparse_dot(x[r].T.tocsr(), y[r], dense_output=True), chunks)
+
+    places = range(len(parts))
+    pairs = list(itertools.combinations_with_replacement(places, 2))
+    upper = dict(zip(pairs, in_parallel(block, pairs), strict=True))
+    return np.block([[upper[d, e] if d <= e else upper[e, d].T for e in places] for d in places])
 
 
 def side_by_side(tables: Sequence[Table], rows: slice, dtype: type) -> np.ndarray:

@@ -10,6 +10,7 @@ import scipy.sparse
 from bnn_jax.linalg.arrays import Matrix, dense
 from bnn_jax.linalg.threads import in_parallel
 
+SAFE_GAIN = 1e100  # past it or its inverse, unscaled squares may overflow or vanish
 _CHUNK_CELLS = 2**20
 _MIN_CHUNK_ROWS = 16
 _ROUNDING = 8 * np.finfo(float).eps  # a column of totals that are all 1 varies this much
@@ -40,7 +41,9 @@ def column_bounds(values: Matrix, used: np.ndarray | None = None) -> tuple[np.nd
         least, most = (dense(x).reshape(-1, width) for x in (chunk.min(axis=0), chunk.max(axis=0)))
         return least.min(axis=0), most.max(axis=0)
 
-    chunks = row_chunks(values.shape[0], cells_per_row(values))
+    n_rows = values.shape[0]
+    even = n_rows - n_rows % _MIN_CHUNK_ROWS  # the rest apart, or it would slow a whole chunk
+    chunks = [*row_chunks(even, cells_per_row(values)), *[slice(even, n_rows)] * (even < n_rows)]
     low, high = np.full(width, np.inf), np.full(width, -np.inf)
     for least, most in in_parallel(bounds, (c for c in chunks if used is None or used[c].any())):
         low, high = np.minimum(low, least), np.maximum(high, most)
@@ -79,6 +82,13 @@ class Table:
     def is_sparse(self) -> bool:
         return scipy.sparse.issparse(self.values)
 
+    @property
+    def multiplies_in_place(self) -> bool:
+        """Whether a sparse matrix can multiply `values` as they are, before their gain."""
+        is_double = not self.is_sparse and self.values.dtype == np.float64
+        is_plain = is_double and self.values.flags.c_contiguous and not self.shift.any()
+        return is_plain and not self.exceeds(SAFE_GAIN)
+
     def exceeds(self, limit: float) -> bool:
         """Whether a column is scaled up or down by more than this factor."""
         gains = self.gain[self.gain > 0]
@@ -101,6 +111,8 @@ class Table:
                 ones = scipy.sparse.csr_array(np.ones((chunk.shape[0], 1)))
                 chunk = chunk - ones @ scipy.sparse.csr_array(self.shift[None])
             return chunk @ scipy.sparse.diags_array(self.gain)
+        if not self.shift.any():
+            return np.multiply(chunk, self.gain, dtype=np.float64)
         scaled = np.subtract(chunk, self.shift, dtype=np.float64)
         scaled *= self.gain
         return scaled
@@ -115,6 +127,6 @@ class Table:
     def project(self, weights: np.ndarray) -> np.ndarray:
         """The table times `weights` (columns, K)."""
         product = np.empty((self.shape[0], weights.shape[1]))
-        for rows in self.chunks():
+        for rows in self.chunks() if weights.size else ():
             product[rows] = self.read(rows) @ weights
         return product

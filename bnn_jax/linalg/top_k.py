@@ -7,6 +7,8 @@ from bnn_jax.linalg.table import row_chunks
 from bnn_jax.linalg.threads import in_parallel
 
 _CANDIDATE_BLOCK = 2**14
+_GROUPS_PER_PLACE, _FEWEST_GROUPS = 4, 128
+_PASSES = 4  # over each chunk of products, so it is that much smaller than one that is read once
 
 
 def top_inner_products(
@@ -14,25 +16,50 @@ def top_inner_products(
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each query, the indices and values of its `k` largest inner products, best first.
 
-    `offsets` has one number to add for each candidate.
+    `offsets` has one number to add for each candidate. The first candidate wins a tie.
     """
-    n_candidates, step = candidates.shape[0], max(_CANDIDATE_BLOCK, 4 * k)
+    n_candidates = candidates.shape[0]
+    n_blocks = -(-n_candidates // max(_CANDIDATE_BLOCK, 4 * k))
+    step = -(-n_candidates // n_blocks)
+    starts = range(0, n_candidates, step)
+    blocks = [candidates[start : start + step].T for start in starts]
+    if isinstance(candidates, np.ndarray) and queries.shape[0] > candidates.shape[1]:
+        blocks = [np.ascontiguousarray(block) for block in blocks]  # BLAS then need not pack them
 
     def search(rows: slice) -> tuple[np.ndarray, np.ndarray]:
-        best = np.empty((rows.stop - rows.start, 0), np.int64)
-        values = np.empty(best.shape)
-        for start in range(0, n_candidates, step):
-            products = dense(queries[rows] @ candidates[start : start + step].T)
+        found = []
+        for start, block in zip(starts, blocks, strict=True):
+            products = dense(queries[rows] @ block)
             if offsets is not None:
                 products += offsets[start : start + step]
-            cut = max(products.shape[1] - k, 0)
-            top = np.argpartition(products, cut, axis=1)[:, cut:]
-            best = np.hstack([best, start + top])
-            values = np.hstack([values, np.take_along_axis(products, top, 1)])
-            order = np.lexsort((best, -values))[:, :k]
-            best, values = (np.take_along_axis(x, order, 1) for x in (best, values))
-        return best, values
+            columns, values = _contenders(products, k)
+            found.append((start + columns, values))
+        indices, values = map(np.hstack, zip(*found, strict=True))
+        order = np.argsort(-values, axis=1, kind="stable")[:, : min(k, n_candidates)]
+        own = np.arange(len(order))[:, None]
+        return indices[own, order], values[own, order]
 
-    chunks = row_chunks(queries.shape[0], min(step, n_candidates))
+    chunks = row_chunks(queries.shape[0], _PASSES * step)
     indices, values = zip(*in_parallel(search, chunks), strict=True)
     return np.concatenate(indices), np.concatenate(values)
+
+
+def _contenders(products: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """The columns and values of each row's `k` largest and a few more, padded with -inf.
+
+    The kth largest of some groups' maxima is a floor that few pass, and is several times cheaper
+    to find than the kth largest of all.
+    """
+    n_rows, width = products.shape
+    n_groups, k = min(max(_GROUPS_PER_PLACE * k, _FEWEST_GROUPS), width), min(k, width)
+    maxima = products[:, : width - width % n_groups].reshape(n_rows, -1, n_groups).max(axis=1)
+    floor = np.partition(maxima, -k, axis=1)[:, -k, None]
+    cells = np.flatnonzero(products >= floor)
+    if len(cells) > n_rows * n_groups:  # ties at the floor, of which the first k are enough
+        tied = products == floor
+        cells = np.flatnonzero((products > floor) | (tied & (tied.cumsum(axis=1) <= k)))
+    counts = np.diff(np.searchsorted(cells, np.arange(n_rows + 1) * width))
+    filled = np.arange(max(counts.max(), k)) < counts[:, None]
+    columns, values = np.zeros(filled.shape, np.int64), np.full(filled.shape, -np.inf)
+    columns[filled], values[filled] = cells % width, products.ravel()[cells]
+    return columns, values

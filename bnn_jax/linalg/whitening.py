@@ -5,6 +5,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+import scipy.linalg
 
 from bnn_jax.linalg.arrays import Array, divide_or_zero, namespace
 
@@ -13,6 +14,7 @@ from bnn_jax.linalg.arrays import Array, divide_or_zero, namespace
 _NULL_VARIANCE = 1e-12
 # Relative to the largest standard deviation, in units of the rows' own precision.
 _NULL_DEVIATION_EPSILONS = 32
+_WORST_CONDITION = 1e10  # so that `spectrum_of_covariance` would have left no axis out
 
 
 class Spectrum(NamedTuple):
@@ -34,6 +36,28 @@ def spectrum_of_covariance(covariance: np.ndarray, n_columns: int | None = None)
     axes = np.zeros((len(covariance), kept.sum()))
     axes[varying] = vectors[:, kept]
     return Spectrum(variances[kept], axes, np.trace(covariance) / (n_columns or len(covariance)))
+
+
+def triangular_whitener(covariance: np.ndarray, keep: float, ridge: float) -> np.ndarray | None:
+    """A with A' (keep C + ridge I) A = I, on the columns that vary. None if that is near singular.
+
+    It serves one shrinkage only, but takes a tenth of the time of a spectrum.
+    """
+    varying = covariance.diagonal() > 0
+    shrunk = keep * (covariance if varying.all() else covariance[np.ix_(varying, varying)])
+    shrunk.flat[:: len(shrunk) + 1] += ridge
+    size = shrunk.trace()
+    factor, failed = scipy.linalg.lapack.dpotrf(shrunk.T, overwrite_a=True)
+    if failed or not len(factor):
+        return None
+    inverse = scipy.linalg.lapack.dtrtri(factor, overwrite_c=True)[0]
+    if not size * np.einsum("ij,ij", inverse, inverse) < _WORST_CONDITION:
+        return None
+    if varying.all():
+        return inverse
+    whitener = np.zeros((len(covariance), len(inverse)))
+    whitener[varying] = inverse
+    return whitener
 
 
 def spectrum_of_rows(rows: jax.Array) -> Spectrum:
