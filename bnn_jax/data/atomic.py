@@ -16,6 +16,7 @@ def write_atomically(path: str | os.PathLike, content: bytes) -> None:
             os.fsync(file.fileno())
         partial.replace(target)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None  # not the partial's name
+        cause = error.strerror or str(error)
+        raise OSError(error.errno, cause, str(path)) from None  # not the partial's name
     finally:
         partial.unlink(missing_ok=True)
