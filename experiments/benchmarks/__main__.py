@@ -5,10 +5,10 @@ import importlib
 import json
 import pkgutil
 import sys
+import time
+import traceback
 from pathlib import Path
 from typing import Any
-
-from tabulate import tabulate
 
 from bnn_jax.data.atomic import write_atomically
 from experiments.benchmarks.case import Case, data_folder
@@ -45,16 +45,25 @@ def main() -> None:
         chosen |= {case.name: case for case in matches}
     if arguments.out:
         arguments.out.parent.mkdir(parents=True, exist_ok=True)
-    rows = []
+    rows, failed = [], []
     for case in chosen.values():
-        if row := _measure_or_skip(case):
-            rows.append(row)
-            if arguments.out:  # after each case, so that an interrupted suite keeps its rows
-                write_atomically(arguments.out, json.dumps(rows, indent=2).encode())
-    if not rows:
-        sys.exit("Error: no case could be run.")
-    headers = ["Case", "Side", "Seconds", "Time / ours", "First call", "Peak MB", "Quality"]
-    print(tabulate([line for row in rows for line in _lines(row)], headers, floatfmt=".4g"))
+        try:
+            row = _measure_or_skip(case)
+        except Exception:  # one broken case must not cost the others
+            traceback.print_exc()
+            failed.append(case.name)
+            continue
+        rows += [row] if row else []
+        if row and arguments.out:  # after each case, so that an interrupted suite keeps its rows
+            write_atomically(arguments.out, json.dumps(rows, indent=2).encode())
+    if rows:
+        from experiments.benchmarks.summary import table  # late: each side imports this module
+
+        print(table(rows))
+    if failed or not rows:
+        sys.exit(
+            f"Error: {', '.join(failed)} failed." if failed else "Error: no case could be run."
+        )
 
 
 def _measure_or_skip(case: Case) -> dict[str, Any] | None:
@@ -63,25 +72,11 @@ def _measure_or_skip(case: Case) -> dict[str, Any] | None:
         return None
     print(f"{case.name} ...", file=sys.stderr)
     try:
-        return measure(case)
+        start = time.perf_counter()
+        return measure(case) | {"case_s": time.perf_counter() - start}
     except ModuleNotFoundError as error:
         print(f"{case.name}: skipped, {error.name} comes with the bench extra", file=sys.stderr)
         return None
-
-
-def _lines(row: dict[str, Any]) -> list[list[Any]]:
-    return [
-        [
-            row["name"],
-            side["side"],
-            side["s"],
-            side["s"] / row["ours_s"],
-            side["first_call_s"],
-            side["peak_memory_mb"],
-            ", ".join(f"{name} {value:.4g}" for name, value in side["quality"].items()),
-        ]
-        for side in row["sides"]
-    ]
 
 
 if __name__ == "__main__":

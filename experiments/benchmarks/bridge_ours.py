@@ -25,14 +25,14 @@ from experiments.benchmarks.case import Work
 from experiments.harness.devices import use_two_cpu_devices
 
 _TOWERS = (ConvTower(output_norm=False),) * 2
-_CONFIG = TrainConfig(
+PAPER_CONFIG = TrainConfig(
     BridgeLoss(task.PAPER["alpha"]),
     learning_rate=task.PAPER["learning_rate"],
     weight_decay=task.PAPER["weight_decay"],
     batch_size=task.BATCH_SIZE,
 )
 # The shortest schedule that reached the target on validation rows with every seed tried.
-_SPRINT = dataclasses.replace(_CONFIG, epochs=2, learning_rate=0.01, weight_decay=0.3)
+_SPRINT = dataclasses.replace(PAPER_CONFIG, epochs=2, learning_rate=0.01, weight_decay=0.3)
 
 
 def steps(
@@ -45,7 +45,7 @@ def steps(
     if two_devices:
         use_two_cpu_devices()
     problem = make_problem(task.step_views(row_shape, batch_size))
-    config = dataclasses.replace(_CONFIG, batch_size=batch_size, epochs=1, schedule="constant")
+    config = dataclasses.replace(PAPER_CONFIG, batch_size=batch_size, epochs=1, schedule="constant")
     placement = choose_placement("auto", _TOWERS, config, problem)
     placed = placement.put(problem)
     states: list[State] = []
@@ -85,7 +85,9 @@ def reach_accuracy() -> Work:
 def checkpoint() -> Work:
     """Saving the paper's network, with the losses of a whole run."""
     problem = make_problem(task.step_views((28, 14, 1), task.BATCH_SIZE))
-    state = train(jax.random.key(0), _TOWERS, dataclasses.replace(_CONFIG, epochs=1), problem).state
+    state = train(
+        jax.random.key(0), _TOWERS, dataclasses.replace(PAPER_CONFIG, epochs=1), problem
+    ).state
     scratch = tempfile.TemporaryDirectory()
 
     def call() -> Path:

@@ -12,6 +12,7 @@ class Work(NamedTuple):
     call: Callable[[], Any]  # timed; it returns only when its result is ready
     quality: Callable[[Any], Mapping[str, float]]  # of the last call's result; not timed
     units: int = 1  # times are per unit, such as per step; the first call's is not divided
+    operations: tuple[float, str] | None = None  # of a unit's products, and their dtype
 
 
 class Side(NamedTuple):
@@ -31,6 +32,7 @@ class Case(NamedTuple):
     repeats: int = 5  # after the first call; with 0, the first call is the figure
     data: tuple[str, ...] = ()  # the folders of BNN_JAX_DATA that it reads
     limit: Side | None = None  # the bare BLAS work, where that bounds both sides
+    forked: bool = False  # its sides start with `measure.PRELOADED` imported, which saves seconds
 
 
 def data_folder(name: str) -> Path:

@@ -6,7 +6,7 @@ from experiments.benchmarks.case import Case, Side
 
 _Peers = dict[str, tuple[str, dict[str, Any]]]
 
-_TWO_VIEWS: _Peers = {
+TWO_VIEWS: _Peers = {
     "cca-zoo CCA": ("zoo", {"estimator": "CCA"}),
     "cca-zoo RidgeCCA": ("zoo", {"estimator": "RidgeCCA", "shrinkage": 1e-6}),
 }
@@ -22,11 +22,11 @@ def _searches(**estimator: Any) -> _Peers:
     }
 
 
-def _aligned(
+def aligned(
     name: str, source: str, size: dict, k: int, peers: _Peers, repeats: int, **options: Any
 ) -> Case:
     shared = {"source": source, "size": size, "n_components": k}
-    is_one_fit = peers in (_TWO_VIEWS, _MANY_VIEWS)
+    is_one_fit = peers in (TWO_VIEWS, _MANY_VIEWS)
     return Case(
         name,
         Side("bnn_jax CCA", "linear_sides:ours", shared | options),
@@ -42,35 +42,31 @@ def _linked(name: str, rows: int, **options: Any) -> Case:
     return Case(name, side, repeats=0)
 
 
-_RIDGE_SEARCH = _searches(estimator="RidgeCCA")
+RIDGE_SEARCH = _searches(estimator="RidgeCCA")
 _FIXED: dict[str, Any] = {"shrinkage": 0.1, "locality": None}
 
 CASES = [
-    _aligned("cca_mnist_float32", "mnist", {}, 50, _TWO_VIEWS, 5),
-    _aligned("cca_mnist_float64", "mnist", {"dtype": "float64"}, 50, _TWO_VIEWS, 3),
-    _aligned("cca_mfeat_six_views", "mfeat", {}, 5, _MANY_VIEWS, 9, shrinkage=0),
-    _aligned(
-        "cca_small", "factors", {"rows": 100, "columns": (5, 3), "noise": 3}, 2, _TWO_VIEWS, 9
-    ),
-    _aligned(
+    aligned("cca_mnist_float32", "mnist", {}, 50, TWO_VIEWS, 5),
+    aligned("cca_mnist_float64", "mnist", {"dtype": "float64"}, 50, TWO_VIEWS, 3),
+    aligned("cca_mfeat_six_views", "mfeat", {}, 5, _MANY_VIEWS, 9, shrinkage=0),
+    aligned("cca_small", "factors", {"rows": 100, "columns": (5, 3), "noise": 3}, 2, TWO_VIEWS, 9),
+    aligned(
         "shrinkage_small",
         "factors",
         {"rows": 40, "columns": (120, 21), "noise": 3},
         2,
-        _RIDGE_SEARCH,
+        RIDGE_SEARCH,
         5,
     ),
-    _aligned("shrinkage_mfeat", "mfeat", {"names": ("fac", "pix")}, 10, _RIDGE_SEARCH, 5),
-    _aligned(
-        "shrinkage_mfeat_six_views", "mfeat", {}, 5, _searches(estimator="MCCA", pca=False), 2
-    ),
-    _aligned("shrinkage_mnist", "mnist", {"rows": 3000}, 20, _RIDGE_SEARCH, 3),
-    _aligned(
+    aligned("shrinkage_mfeat", "mfeat", {"names": ("fac", "pix")}, 10, RIDGE_SEARCH, 5),
+    aligned("shrinkage_mfeat_six_views", "mfeat", {}, 5, _searches(estimator="MCCA", pca=False), 2),
+    aligned("shrinkage_mnist", "mnist", {"rows": 3000}, 20, RIDGE_SEARCH, 3),
+    aligned(
         "shrinkage_wide",
         "factors",
         {"rows": 200, "columns": (50_000, 50), "noise": 10},
         5,
-        _RIDGE_SEARCH,
+        RIDGE_SEARCH,
         0,
     ),
     _linked("links_100k", 100_000, **_FIXED),

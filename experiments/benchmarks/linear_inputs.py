@@ -24,12 +24,15 @@ def mfeat(names: tuple[str, ...] = VIEWS) -> Split:
     return _standardised_split(load_mfeat(data_folder("mfeat"), names)[0], 1600)
 
 
-def factors(rows: int, columns: tuple[int, ...], noise: float) -> Split:
+def factors(rows: int, columns: tuple[int, ...], noise: float, dtype: str = "float64") -> Split:
     """Ten shared factors in noise."""
     rng = np.random.default_rng(0)
     shared = rng.normal(size=(rows + 300, 10))
     views = [rng.normal(shared @ rng.normal(size=(10, p)), noise) for p in columns]
-    return _standardised_split(views, rows)
+    train, test = (
+        [x.astype(dtype, copy=False) for x in p] for p in _standardised_split(views, rows)
+    )
+    return train, test
 
 
 def _standardised_split(views: list[np.ndarray], n_train: int) -> Split:

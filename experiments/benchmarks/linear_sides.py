@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from joblib.externals.loky import get_reusable_executor
 
 from bnn_jax.cdmca.candidates import RIDGES
 from bnn_jax.metrics.correlation import per_dimension_correlations
@@ -39,16 +40,19 @@ def zoo_search(
     """Five folds, and one shrinkage for all views from a grid as long as ours."""
     from cca_zoo import linear
     from cca_zoo.model_selection import GridSearchCV
-    from joblib.externals.loky import get_reusable_executor
 
     grid = {"shrinkage": [ridge / (1 + ridge) for ridge in RIDGES]}
     model = getattr(linear, estimator)(n_components, **options)
-    work = _fitting(GridSearchCV(model, grid, cv=5, n_jobs=n_jobs), source, size)
+    search = GridSearchCV(model, grid, cv=5, n_jobs=n_jobs)
+    return with_joblib_workers(_fitting(search, source, size))
 
-    def quality(fitted: Any) -> Mapping[str, float]:
-        # joblib keeps its workers warm between calls, and this process could not end before them.
+
+def with_joblib_workers(work: Work) -> Work:
+    """joblib keeps its workers warm between calls, and this process could not end before them."""
+
+    def quality(result: Any) -> Mapping[str, float]:
         get_reusable_executor(reuse=True).shutdown()
-        return work.quality(fitted)
+        return work.quality(result)
 
     return work._replace(quality=quality)
 
@@ -56,7 +60,8 @@ def zoo_search(
 def gram(source: str, size: dict[str, Any], n_components: int) -> Work:
     """One symmetric product of the views side by side, which no exact method can avoid."""
     rows = np.hstack(getattr(linear_inputs, source)(**size)[0])
-    return Work(lambda: rows.T @ rows, lambda _: {})
+    operations = float(rows.size * rows.shape[1]), rows.dtype.name
+    return Work(lambda: rows.T @ rows, lambda _: {}, operations=operations)
 
 
 def _fitting(model: Any, source: str, size: dict[str, Any]) -> Work:

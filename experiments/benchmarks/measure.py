@@ -5,6 +5,7 @@ Taking turns puts every side through the same spells of a busy or a quiet machin
 
 import concurrent.futures
 import contextlib
+import functools
 import importlib
 import multiprocessing
 import resource
@@ -13,20 +14,24 @@ import sys
 import time
 from typing import Any
 
+from experiments.benchmarks import peak
 from experiments.benchmarks.case import Case, Side, Work
 
 # Thread pools spin for a while after their work, on the cores that the next side needs.
 _SETTLE_SECONDS = 0.1
+# What a forked side finds imported. None of it starts JAX's back end or an OpenMP team.
+PRELOADED = ["bnn_jax.estimators.cdmca", f"{__package__}.linear_sides", "cca_zoo.model_selection"]
 _worker: dict[str, Any] = {}
 
 
 def measure(case: Case) -> dict[str, Any]:
     """The case's row. A side's time is the median of its repeated calls."""
     sides = [case.ours, *case.peers, *([case.limit] if case.limit else [])]
-    spawn = multiprocessing.get_context("spawn")
+    multiprocessing.set_forkserver_preload(PRELOADED)
+    start = multiprocessing.get_context("forkserver" if case.forked else "spawn")
     with contextlib.ExitStack() as stack:
         pools = [
-            stack.enter_context(concurrent.futures.ProcessPoolExecutor(1, spawn)) for _ in sides
+            stack.enter_context(concurrent.futures.ProcessPoolExecutor(1, start)) for _ in sides
         ]
         units = [
             pool.submit(_prepare, side).result() for pool, side in zip(pools, sides, strict=True)
@@ -47,7 +52,19 @@ def measure(case: Case) -> dict[str, Any]:
     row = {"name": case.name, "peer": peer.get("side")}
     for field in ("s", "first_call_s", "quality", "peak_memory_mb"):
         row |= {f"ours_{field}": ours[field], f"peer_{field}": peer.get(field)}
-    return row | ({"limit_s": results[-1]["s"]} if case.limit else {}) | {"sides": results}
+    if case.limit:
+        row["limit_s"] = results[-1]["s"]
+    if operations := ours["operations"] or results[-1]["operations"]:
+        row["peak_flops"] = matmul_peak(operations[1])
+        row["share_of_peak"] = operations[0] / ours["s"] / row["peak_flops"]
+    return row | {"sides": results}
+
+
+@functools.cache
+def matmul_peak(dtype: str) -> float:
+    """Operations a second, in the quickest of a few large products on all cores."""
+    row = measure(Case("peak", Side("BLAS", "peak:square_product", {"dtype": dtype})))
+    return 2 * peak.SIZE**3 / min(row["sides"][0]["all_s"])
 
 
 def _prepare(side: Side) -> int:
@@ -69,8 +86,9 @@ def _time_call() -> float:
 
 def _report() -> dict[str, Any]:
     memory = {"peak_memory_mb": _peak_memory_mb(), "prepared_memory_mb": _worker["prepared_mb"]}
-    quality = _worker["work"].quality(_worker["result"])
-    return {"quality": {name: float(value) for name, value in quality.items()}, **memory}
+    work = _worker.pop("work")  # so that its scratch folders go, even in a forked process
+    quality = {name: float(value) for name, value in work.quality(_worker["result"]).items()}
+    return {"quality": quality, "operations": work.operations, **memory}
 
 
 def _peak_memory_mb() -> float:
