@@ -7,7 +7,7 @@ from bnn_jax.linalg.table import row_chunks
 from bnn_jax.linalg.threads import in_parallel
 
 _CANDIDATE_BLOCK = 2**14
-_GROUPS_PER_PLACE, _FEWEST_GROUPS = 4, 128
+_GROUPS_PER_PLACE, _FEWEST_GROUPS, _GROUP_SIZE = 4, 128, 32
 _PASSES = 4  # over each chunk of products, so it is that much smaller than one that is read once
 
 
@@ -26,13 +26,17 @@ def top_inner_products(
     if isinstance(candidates, np.ndarray) and queries.shape[0] > candidates.shape[1]:
         blocks = [np.ascontiguousarray(block) for block in blocks]  # BLAS then need not pack them
 
+    # One block of products lives at a time, so that the allocator can hand its pages out again.
+    def products(rows: slice, start: int, block: Matrix) -> np.ndarray:
+        found = dense(queries[rows] @ block)
+        if offsets is not None:
+            found += offsets[start : start + step]
+        return found
+
     def search(rows: slice) -> tuple[np.ndarray, np.ndarray]:
         found = []
         for start, block in zip(starts, blocks, strict=True):
-            products = dense(queries[rows] @ block)
-            if offsets is not None:
-                products += offsets[start : start + step]
-            columns, values = _contenders(products, k)
+            columns, values = _contenders(products(rows, start, block), k)
             found.append((start + columns, values))
         indices, values = map(np.hstack, zip(*found, strict=True))
         order = np.argsort(-values, axis=1, kind="stable")[:, : min(k, n_candidates)]
@@ -51,7 +55,8 @@ def _contenders(products: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     to find than the kth largest of all.
     """
     n_rows, width = products.shape
-    n_groups, k = min(max(_GROUPS_PER_PLACE * k, _FEWEST_GROUPS), width), min(k, width)
+    n_groups = min(max(_GROUPS_PER_PLACE * k, _FEWEST_GROUPS, width // _GROUP_SIZE), width)
+    k = min(k, width)
     maxima = products[:, : width - width % n_groups].reshape(n_rows, -1, n_groups).max(axis=1)
     floor = np.partition(maxima, -k, axis=1)[:, -k, None]
     cells = np.flatnonzero(products >= floor)
