@@ -29,7 +29,7 @@ def _job(
             f"wide_{name}_{size}",
             side("bnn_jax", ours),
             tuple(side(*peer) for peer in peers.items()),
-            min(repeats, 2) if size == "large" else repeats,
+            max(repeats - 1, 0) if size == "large" else repeats,
             limit=limit and side("BLAS", limit),
             forked=True,
         )

@@ -23,9 +23,9 @@ def zoo_permutations(n_jobs: int, **shape: Any) -> Work:
     from cca_zoo import linear, model_selection
 
     views, model = paired(**shape)[0], linear.RidgeCCA(N_COMPONENTS, shrinkage=1e-6)
-    test = model_selection.permutation_test_significance
+    test: Any = model_selection.permutation_test_significance
     return with_joblib_workers(
-        Work(lambda: test(model, [*views], _PERMUTATIONS, 0, n_jobs).p_values, _first_p)
+        Work(lambda: test(model, views, _PERMUTATIONS, 0, n_jobs).p_values, _first_p)
     )
 
 
@@ -38,7 +38,7 @@ def zoo_folds(n_jobs: int, **shape: Any) -> Work:
     from cca_zoo import linear, model_selection
 
     views, model = paired(**shape)[0], linear.RidgeCCA(N_COMPONENTS, shrinkage=1e-6)
-    scores = model_selection.cross_val_score
+    scores: Any = model_selection.cross_val_score
     return with_joblib_workers(
         Work(lambda: N_COMPONENTS * scores(model, views, cv=5, n_jobs=n_jobs).mean(), _held_out)
     )
