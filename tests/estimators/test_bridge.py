@@ -1,5 +1,6 @@
 """Two paired views whose relation no linear map sees. Every fit here shares one compiled step."""
 
+import pathlib
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ from sklearn.linear_model import LinearRegression
 
 from bnn_jax import CDMCA, BridgeNetwork, load
 from bnn_jax.estimators.network import model as network_model
+from tests.estimators.test_manual import run_examples
 
 
 def squares(n_rows, seed=0):
@@ -116,6 +118,26 @@ def test_a_saved_model_is_the_same_here_and_in_a_new_process(model, tmp_path):
         lambda m: (m.loadings(0), m.correlations_, m.get_params(), m.epochs_, m.search_),
     ):
         np.testing.assert_equal(call(loaded), call(model))
+
+
+def test_a_file_of_format_version_1_still_opens():
+    """The file is never regenerated: it stands for the models that users already have."""
+    stored = load(pathlib.Path(__file__).with_name("bridge_format_1.safetensors"))
+    x, y = np.array([[0.5, -0.2], [-0.9, 0.4]]), np.array([[0, 0, 0.5, 0.5], [0.5, 1, 2, 3]])
+    for found, expected in [
+        (stored.transform(x, view=0), [[-0.71266, 0.03385], [0.80688, 0.57739]]),
+        (stored.transform(y[..., None], view=1), [[-0.09309, 0.7647], [1.04681, -1.30761]]),
+        (stored.match(x, y)[1], [[-0.16233, -7.71939], [-0.23494, -1.01827]]),
+        (stored.probability(x, y), [0.43764, 0.4581]),
+        (stored.predict(x)[0, :, 0], [-0.35407, -0.10476, 0.19471, 0.45173]),
+    ]:
+        np.testing.assert_allclose(found, expected, atol=1e-3)
+    assert stored.objective.temperature == 0.2
+
+
+def test_the_manuals_example():
+    names = run_examples("bridge-network.md")
+    assert names["model"].correlations([names["x"][800:], names["y"][800:]]).min() > 0.88
 
 
 @pytest.mark.parametrize(

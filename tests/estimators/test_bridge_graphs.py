@@ -1,11 +1,20 @@
 """The bridge network on other views and links than paired tables."""
 
+import jax
 import numpy as np
 import pytest
 import scipy.sparse
 from sklearn.neighbors import KNeighborsClassifier
 
 from bnn_jax import BridgeNetwork, load, same_label
+
+
+@pytest.fixture(autouse=True)
+def quick_compilation():
+    """These fits take far longer to optimise than to run."""
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
 
 
 def papers():
@@ -19,7 +28,7 @@ def papers():
 @pytest.mark.parametrize("locality", [None, 5])
 def test_links_within_one_view_and_sparse_equals_dense(locality):
     words, cites, topic = papers()
-    model = BridgeNetwork(3, epochs=20, locality=locality)
+    model = BridgeNetwork(3, epochs=10, locality=locality)
     u = model.fit([words[:300]], cites).transform(words, view=0)
     assert KNeighborsClassifier().fit(u[:300], topic[:300]).score(u[300:], topic[300:]) > 0.9
     new = words[300:]

@@ -32,7 +32,7 @@ Encoders = list[Encoder]  # one for each view
 
 def fit(settings: NetworkSettings, inputs: Inputs, shapes: Sequence[tuple[int, ...]]) -> Network:
     """`inputs` holds flat rows, and `shapes` the shape of one row of each view."""
-    data, objective = scaled_dataset(*inputs, "range"), settings.config.objective
+    data, objective = scaled_dataset(*inputs, "range"), settings.config(inputs.graph).objective
     given = tower_per_view(settings.tower, len(shapes))
     towers = choose_towers(given, shapes, data.catalogues, settings.n_components, objective)
     plan = make_plan(settings, data)

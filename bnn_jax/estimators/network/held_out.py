@@ -14,6 +14,7 @@ from bnn_jax.links.splits import sample_part
 
 _MIN_RELIABILITY = 0.01  # so that ranking still means something where nothing validated
 _SAMPLE_ROWS = 1000
+_CLEAR_LEAD = 2  # standard errors, roughly
 
 
 class HeldOut(NamedTuple):
@@ -52,8 +53,11 @@ def best_source(tried: Mapping[str, Sequence[HeldOut]]) -> str:
 
     def merit(source: str) -> float:
         figure = strength(tried[source])
-        n_rows = sum(max(map(len, fold.seen_degrees)) for fold in tried[source])
-        return figure - (source == "towers") * abs(figure) / np.sqrt(n_rows)
+        n_rows = sum(
+            max(np.count_nonzero(links.degrees()) for links in fold.graph.values())
+            for fold in tried[source]
+        )
+        return figure - (source == "towers") * _CLEAR_LEAD * abs(figure) / np.sqrt(n_rows)
 
     return max(tried, key=merit)
 

@@ -7,8 +7,11 @@ from bnn_jax.bridge.config import TrainConfig
 from bnn_jax.bridge.objectives import OBJECTIVES, Objective
 from bnn_jax.bridge.objectives.infonce_dcca import InfoNCEWithDCCA
 from bnn_jax.cdmca.settings import Locality, Settings, check_count
+from bnn_jax.links import Graph, Paired
 
-_DEFAULT_OBJECTIVE = InfoNCEWithDCCA(temperature=0.3, correlation_weight=0.25)
+# A paired row has one partner to be told from all others. Listed links miss many that could be.
+_PAIRED_TEMPERATURE, _LINKED_TEMPERATURE = 0.1, 0.3
+_CORRELATION_WEIGHT = 0.25
 _WEIGHT_DECAY = 0.1
 
 
@@ -33,7 +36,7 @@ class NetworkSettings:
             check_count('epochs, if not "auto",', self.epochs, 1)
         if self.closed_form not in (True, False, "auto"):
             raise ValueError(f'closed_form is True, False or "auto", not {self.closed_form!r}.')
-        self.config.validate()
+        self.config({}).validate()
 
     @property
     def linear(self) -> Settings:
@@ -48,11 +51,10 @@ class NetworkSettings:
     def wants_closed_form(self) -> bool:
         return not self.asks_for_towers if self.closed_form == "auto" else bool(self.closed_form)
 
-    @property
-    def config(self) -> TrainConfig:
-        """But for the epochs and the augmentation, which depend on the data."""
+    def config(self, graph: Graph) -> TrainConfig:
+        """All but the epochs and the augmentation."""
         return TrainConfig(
-            _objective(self.objective),
+            _objective(self.objective, graph),
             learning_rate=self.learning_rate,
             weight_decay=_WEIGHT_DECAY,
             batch_size=self.batch_size,
@@ -65,7 +67,7 @@ def objective_name(objective: Objective) -> str:
     return names.get(type(objective), type(objective).__name__)
 
 
-def _objective(given: Any) -> Objective:
+def _objective(given: Any, graph: Graph) -> Objective:
     if isinstance(given, Objective):
         return given
     if given not in ["auto", *OBJECTIVES]:
@@ -73,4 +75,8 @@ def _objective(given: Any) -> Objective:
             f'objective is "auto", one of {list(OBJECTIVES)}, or an instance of '
             f"bnn_jax.bridge.objectives.Objective, not {given!r}."
         )
-    return _DEFAULT_OBJECTIVE if given == "auto" else OBJECTIVES[given]()
+    if given != "auto":
+        return OBJECTIVES[given]()
+    is_paired = all(isinstance(links, Paired) for links in graph.values())
+    temperature = _PAIRED_TEMPERATURE if is_paired else _LINKED_TEMPERATURE
+    return InfoNCEWithDCCA(temperature, _CORRELATION_WEIGHT)

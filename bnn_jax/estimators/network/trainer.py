@@ -49,7 +49,7 @@ class Trainer:
         problem = padded_problem(self.views, part.graph if has_all_rows else self.data.graph)
         problem = with_positives(problem, self._positives(part))
         dropout = InputDropout(tuple(map(self._dropout_rate, range(len(self.views)))))
-        config = dataclasses.replace(self.settings.config, augmentation=dropout)
+        config = dataclasses.replace(self.settings.config(self.data.graph), augmentation=dropout)
         shape = epoch_shape(config, problem.graph)
         stretch = shape.steps * shape.batch_size / max(self.data.n_rows)  # by the padding
         padded_epochs = math.ceil(epochs / stretch - 1e-9) if epochs else MAX_EPOCHS
