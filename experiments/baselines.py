@@ -89,10 +89,12 @@ def run_one(run: Run[Config], data: TwoViews) -> Outcome:
             | {"parameters": parameters, "seconds": seconds}
         )
 
-    def evaluate(data: TwoViews, _run: Run, towers: Towers, record: Record) -> Outcome:
+    def evaluate(data: TwoViews, training: Run, towers: Towers, record: Record) -> Outcome:
         seconds = time.perf_counter() - start
         sizes = [leaf.size for own in record.state for leaf in jax.tree.leaves(own.params)]
-        return score(scoring.embed_all(data, towers, record.state), sum(sizes), seconds)
+        outputs = scoring.embed_all(data, towers, record.state)
+        embeddings = scoring.in_common_space(data, training.config.make_objective(), outputs)
+        return score(embeddings, sum(sizes), seconds)
 
     if method.flags is None:
         return score(*_closed_form(run, data))

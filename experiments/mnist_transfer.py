@@ -12,7 +12,7 @@ from bnn_jax.metrics.transfer import TooFewLabelsError, check_labels, transfer_a
 from experiments.bridge_runs import check_flags, train_runs
 from experiments.halves import DATA_FLAGS, HalvesFlags, load_halves
 from experiments.harness import Experiment, Metric, Outcome, Run, main
-from experiments.scoring import CURVE_ROWS, embed_all, embed_views
+from experiments.scoring import CURVE_ROWS, embed_all, embed_views, in_common_space
 from experiments.two_views import TwoViews
 
 
@@ -57,7 +57,8 @@ def validate(data: TwoViews, _config: Config, towers: Towers, state: State) -> d
 
 
 def evaluate(data: TwoViews, run: Run[Config], towers: Towers, record: Record) -> Outcome:
-    embeddings = embed_all(data, towers, record.state)
+    outputs = embed_all(data, towers, record.state)
+    embeddings = in_common_space(data, run.config.make_objective(), outputs)
     if run.config.save_embeddings:
         embeddings.save(run.folder)
     metrics = transfer_metrics(embeddings.test, data.test_labels)

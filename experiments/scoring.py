@@ -8,11 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from bnn_jax.bridge.embed import embed
-from bnn_jax.bridge.objectives import BridgeLoss
+from bnn_jax.bridge.objectives import BridgeLoss, Objective
 from bnn_jax.bridge.objectives.bridge import bridge_loss
 from bnn_jax.bridge.record import check_outputs
 from bnn_jax.bridge.state import State, Towers
-from bnn_jax.metrics.correlation import held_out_correlations, per_dimension_correlations
+from bnn_jax.metrics.correlation import (
+    fit_canonical,
+    held_out_correlations,
+    per_dimension_correlations,
+)
 from bnn_jax.metrics.matching import (
     PairDistances,
     best_threshold,
@@ -51,6 +55,15 @@ def embed_all(data: TwoViews, towers: Towers, state: State) -> Embeddings:
     train = embed_views(towers, state, data.train)
     check_outputs(train)
     return Embeddings(train, embed_views(towers, state, data.test))
+
+
+def in_common_space(data: TwoViews, objective: Objective, outputs: Embeddings) -> Embeddings:
+    """Deep CCA ends with a linear CCA of the towers' outputs. Other objectives need none."""
+    if objective.aligns:
+        return outputs
+    cca = fit_canonical(*data.fitted(outputs.train))
+    scale = np.sqrt(2 * len(data.fit_rows))  # to unit variance
+    return Embeddings(*([(scale * x).astype("f4") for x in cca.project(*part)] for part in outputs))
 
 
 def curve_point(

@@ -68,8 +68,8 @@ def infonce(u, v):
 
 def eckart_young(u, v):
     c = np.cov(u.T, v.T)
-    v_1, v_2 = (np.cov(u[start::2].T) + np.cov(v[start::2].T) for start in (0, 1))
-    return -2 * np.trace(c[:N, N:] + c[N:, :N]) + np.trace(v_1 @ v_2)
+    within = c[:N, :N] + c[N:, N:]
+    return -2 * np.trace(c[:N, N:] + c[N:, :N]) + np.trace(within @ within)
 
 
 def mae(u, v):

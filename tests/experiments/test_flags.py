@@ -57,7 +57,7 @@ def test_a_path_keeps_its_spelling(parse_file, text):
         ("--alpha=nan", "must be a number"),
         ("--gamma=1.5", "at most 1"),
         ("--batch_size=2.5", "a whole number"),
-        ("--tower=wide", "conv or dense"),
+        ("--tower=deep", "conv or dense"),
         ("--seeds=0,-1", "at least 0"),
         ("--workdir=My Drive", "quotes around"),
         ("--workdir=", "must be a path"),

@@ -53,13 +53,18 @@ def test_xrmb_learns_from_speakers_files_in_any_unit(tmp_path):
 
 
 def test_baselines_make_one_table(tmp_path):
-    flags = ["--sweep=method=cca,rcca,corrnet,two_way,siamese", "--n_components=6", "--epochs=10"]
+    flags = [
+        "--sweep=method=cca,rcca,dcca,corrnet,two_way,siamese",
+        "--n_components=6",
+        "--epochs=10",
+    ]
     metrics = {run["flags"]["method"]: run["metrics"] for run in runs(baselines, tmp_path, *flags)}
     assert all(own["roc_auc"] > 0.75 for own in metrics.values())
     assert metrics["rcca"]["total_correlation"] > metrics["cca"]["total_correlation"]
+    assert metrics["dcca"]["left_to_right"] > 0.4  # chance, without its final CCA
     assert metrics["corrnet"]["parameters"] == 2 * (32 * 6 + 32 + 6)
     assert metrics["siamese"]["parameters"] == (32 + 512 + 4 + 6) * 512 + 6
-    assert len((tmp_path / "summary.md").read_text().splitlines()) == 2 + 5
+    assert len((tmp_path / "summary.md").read_text().splitlines()) == 2 + 6
 
 
 @pytest.mark.parametrize(

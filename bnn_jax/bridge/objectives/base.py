@@ -50,12 +50,14 @@ class Objective:
     """Subclass it as a `flax.struct.dataclass`. Its numeric fields can be swept without compiling.
 
     Attributes:
+        aligns: It makes the towers' outputs comparable; if not, only a linear map of each is.
         bounded: It wants outputs in (0, 1), so the built-in towers end in a sigmoid.
         decodes: It calls the decoders, so the towers need a `decode` method.
         uses_negatives: If not, `xi` means nothing to it.
         takes_fresh_negatives: If not, every row that it is given is an end of a link.
     """
 
+    aligns: ClassVar[bool] = True
     bounded: ClassVar[bool] = False
     decodes: ClassVar[bool] = False
     uses_negatives: ClassVar[bool] = False

@@ -13,6 +13,8 @@ from bnn_jax.linalg.total_correlation import total_correlation
 class DCCA(Objective):
     """Minus the sum of the batch's canonical correlations. It needs many more rows than outputs."""
 
+    aligns = False
+
     shrinkage: float = 1e-4
 
     def __call__(self, batch: Encoded) -> jax.Array:
