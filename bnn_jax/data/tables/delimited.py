@@ -141,7 +141,10 @@ def _separator(lines: Sequence[str], may_be_space: bool) -> str:
     """The one that splits the most rows into one number of cells."""
 
     def agreement(separator: str) -> int:
-        widths = collections.Counter(len(row) for row in _split(lines, separator) if any(row))
+        try:
+            widths = collections.Counter(len(row) for row in _split(lines, separator) if any(row))
+        except csv.Error:  # it leaves a long line as one huge cell
+            return 0
         return next((count for width, count in widths.most_common(1) if width > 1), 0)
 
     best = max(list(SEPARATORS.values())[:-1], key=agreement)

@@ -234,3 +234,9 @@ def test_a_file_past_the_limit_is_refused_unread(read, monkeypatch):
     monkeypatch.setattr(delimited, "MAX_BYTES", 10)
     with pytest.raises(ValueError, match="past the limit of 10"):
         read(b"\xff" * 11)
+
+
+def test_a_line_longer_than_pythons_limit_on_a_cell_is_read(read):
+    values = np.arange(3 * 12_000).reshape(3, -1) + 1e6 + 0.125
+    view = read(pd.DataFrame(values, FRAME.index).add_prefix("gene").to_csv())
+    np.testing.assert_array_equal(view.values, values)
