@@ -18,7 +18,9 @@ from experiments.scoring import embed_views
 _TOWERS = (DenseTower(task.N_COMPONENTS, task.HIDDEN_UNITS, sigmoid=False),) * 2
 
 
-def reach_correlation(objective: str, epochs: int, batch_size: int, learning_rate: float) -> Work:
+def reach_correlation(
+    target: float, objective: str, epochs: int, batch_size: int, learning_rate: float
+) -> Work:
     """From untrained towers and no compiled code. A miss costs another, longer run."""
     use_two_cpu_devices()
     data = mnist_halves()
@@ -26,11 +28,11 @@ def reach_correlation(objective: str, epochs: int, batch_size: int, learning_rat
     def call() -> tuple[task.Embed, dict[str, float]]:
         for length in (epochs, 2 * epochs, 4 * epochs):
             config = TrainConfig(
-                OBJECTIVES[objective](), length, learning_rate, 0.1, 0.1, batch_size=batch_size
+                OBJECTIVES[objective](), length, learning_rate, 0.1, 0.2, batch_size=batch_size
             )
             state = train(jax.random.key(0), _TOWERS, config, make_problem(data.fit)).state
             embed = functools.partial(embed_views, _TOWERS, state)
-            if (reached := task.total_correlation(embed, data.fit, data.validation)) >= task.TARGET:
+            if (reached := task.total_correlation(embed, data.fit, data.validation)) >= target:
                 return embed, {"epochs": length, "validation": reached}
         raise RuntimeError(f"We never reached the target, only {reached}.")
 

@@ -7,7 +7,6 @@ import numpy as np
 from bnn_jax.metrics.correlation import held_out_correlations
 
 HIDDEN_UNITS, N_COMPONENTS = (512, 512), 50
-TARGET = 46.0  # on validation rows; just above the best published held-out figure
 _CCA_ROWS = 10_000
 
 Embed = Callable[[Sequence[np.ndarray]], Sequence[np.ndarray]]

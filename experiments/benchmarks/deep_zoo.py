@@ -39,7 +39,7 @@ class _Batches:
             yield {"views": [view[rows] for view in self.views]}
 
 
-def reach_correlation(method: str, batch_size: int, learning_rate: float) -> Work:
+def reach_correlation(target: float, method: str, batch_size: int, learning_rate: float) -> Work:
     """Lightning's trainer with all extras off, stopped after the first epoch on target."""
     torch.manual_seed(0)
     data = mnist_halves()
@@ -54,7 +54,7 @@ def reach_correlation(method: str, batch_size: int, learning_rate: float) -> Wor
     class StopOnTarget(pl.Callback):
         def on_train_epoch_end(self, trainer: pl.Trainer, _model: Any) -> None:
             curve.append(task.total_correlation(embed, data.fit, data.validation))
-            trainer.should_stop = curve[-1] >= task.TARGET
+            trainer.should_stop = curve[-1] >= target
             model.train()
 
     def call() -> dict[str, float]:
@@ -62,6 +62,8 @@ def reach_correlation(method: str, batch_size: int, learning_rate: float) -> Wor
             accelerator="cpu", max_epochs=_MAX_EPOCHS, barebones=True, callbacks=StopOnTarget()
         )
         trainer.fit(model, _Batches(data.fit, batch_size))
+        if curve[-1] < target:
+            raise RuntimeError(f"cca-zoo never reached the target, only {max(curve)}.")
         return {"epochs": len(curve), "validation": curve[-1]}
 
     return Work(call, lambda r: r | {"test": task.total_correlation(embed, data.fit, data.test)})
