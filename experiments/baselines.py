@@ -24,6 +24,7 @@ from experiments.mnist_transfer import transfer_metrics
 from experiments.two_views import TwoViews
 
 _MAX_FEATURES = 4096
+_RANK_ROWS = 4096
 _PUBLISHED = ("published_total_correlation", "published_left_to_right", "published_right_to_left")
 
 
@@ -119,12 +120,19 @@ def _closed_form(run: Run[Config], data: TwoViews) -> tuple[scoring.Embeddings, 
         maps = [random_features(run.seed + d, x, count).transform for d, x in enumerate(parts[0])]
     fitted = [features(x) for features, x in zip(maps, parts[0], strict=True)]
     # Small images span fewer dimensions than the networks have outputs.
-    rank = min(np.linalg.matrix_rank(x[:_MAX_FEATURES, :512] - x[0, :512]) for x in fitted)
-    model = CCA(min(run.config.n_components, rank), seed=run.seed).fit(fitted)
+    rank = min(_rank(x, run.config.n_components) for x in fitted)
+    model = CCA(max(rank, 1), seed=run.seed).fit(fitted)  # it names a constant view itself
     seconds = time.perf_counter() - start
     del fitted
     embedded = [[model.transform(maps[d](x), view=d) for d, x in enumerate(p)] for p in parts[1:]]
     return scoring.Embeddings(*embedded), sum(w.size for w in model.weights_), seconds
+
+
+def _rank(rows: np.ndarray, at_most: int) -> int:
+    """From random mixtures of all the columns, since any fixed few may be a blank margin."""
+    sample = rows[: max(_RANK_ROWS, 2 * at_most)]
+    mixtures = np.random.default_rng(0).standard_normal((rows.shape[1], 2 * at_most), np.float32)
+    return min(int(np.linalg.matrix_rank((sample - sample[0]) @ mixtures)), at_most)
 
 
 EXPERIMENT = Experiment(

@@ -8,6 +8,7 @@ from typing import Any
 import jax
 
 from bnn_jax.bridge.jobs import Job
+from bnn_jax.bridge.objectives.dcca import DCCA
 from bnn_jax.bridge.placement import choose_placement
 from bnn_jax.bridge.problem import check_towers
 from bnn_jax.bridge.record import DivergedError, Record
@@ -27,9 +28,15 @@ def check_flags(flags: BridgeFlags, data: TwoViews) -> Hashable:
     """Raises what training would, before any run has started. Returns what the flags amount to."""
     problem = data.problem
     towers, config = flags.towers(problem), flags.train_config(problem.graph)
+    is_plain_dcca = isinstance(config.objective, DCCA) and flags.shrinkage is None
+    if is_plain_dcca and flags.batch_size <= flags.n_components:
+        raise ValueError(
+            f"--objective={flags.objective} needs a --batch_size well above --n_components: any "
+            f"{flags.n_components} outputs correlate perfectly over {flags.batch_size} rows."
+        )
     check_towers(towers, config.objective, problem)
     choose_placement(flags.parallel, towers, config, problem)
-    return towers, config, flags.gamma
+    return towers, config
 
 
 def train_runs(

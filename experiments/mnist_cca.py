@@ -2,10 +2,10 @@
 
 import dataclasses
 
-from experiments.bridge_runs import check_flags, train_runs
+from experiments.bridge_runs import train_runs
 from experiments.halves import DATA_FLAGS, HalvesFlags, load_halves
 from experiments.harness import Experiment, main
-from experiments.pair_tables import METRICS, evaluate
+from experiments.pair_tables import METRICS, check, evaluate
 
 
 @dataclasses.dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Config(HalvesFlags):
 
 
 EXPERIMENT = Experiment(
-    "mnist_cca", Config, load_halves, train_runs(evaluate), DATA_FLAGS, check_flags, METRICS
+    "mnist_cca", Config, load_halves, train_runs(evaluate), DATA_FLAGS, check, METRICS
 )
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ class Config(HalvesFlags):
     images from itself and from the other. Errors are mean squares per pixel, on a scale of 0 to 1.
     """
 
-    objective: ObjectiveName = flag("bridge_reconstruction", "Any that trains decoders.")
+    objective: ObjectiveName = flag("bridge_reconstruction", "Any that decodes across views.")
 
 
 METRICS = {
@@ -48,8 +48,14 @@ METRICS = {
 
 
 def check(config: Config, data: TwoViews) -> Hashable:
-    if not config.make_objective().decodes:
+    objective = config.make_objective()
+    if not objective.decodes:
         raise ValueError(f"--objective={config.objective} trains no decoders. Leave it out.")
+    if not objective.aligns:
+        raise ValueError(
+            f"With --objective={config.objective}, a decoder cannot read the other half's outputs. "
+            "Leave it out."
+        )
     return check_flags(config, data)
 
 

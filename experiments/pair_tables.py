@@ -1,7 +1,10 @@
 """Tables 1 and 2 of the bridge paper for a trained pair of towers, with their figures."""
 
+from collections.abc import Hashable
+
 import numpy as np
 
+from bnn_jax.bridge.objectives import BridgeLoss
 from bnn_jax.bridge.record import Record
 from bnn_jax.bridge.state import Towers
 from bnn_jax.metrics.matching import false_pairs
@@ -9,6 +12,7 @@ from bnn_jax.metrics.rules import RULE_NAMES, Rule
 from bnn_jax.reporting import training_plots
 from experiments import scoring
 from experiments.bridge_flags import BridgeFlags
+from experiments.bridge_runs import check_flags
 from experiments.harness import Metric, Outcome, Run
 from experiments.two_views import TwoViews
 
@@ -32,15 +36,19 @@ METRICS = {
 }
 
 
+def check(flags: BridgeFlags, data: TwoViews) -> Hashable:
+    return check_flags(flags, data), flags.gamma
+
+
 def evaluate(data: TwoViews, run: Run[BridgeFlags], towers: Towers, record: Record) -> Outcome:
     """The bridge loss is scored by its own Eq. 1, and others by the rule that validates best."""
-    flags = run.config
+    flags, objective = run.config, run.config.make_objective()
     embeddings = scoring.embed_all(data, towers, record.state)
-    by_equation_1 = flags.objective.startswith("bridge")
+    by_equation_1 = isinstance(objective, BridgeLoss)
     rule: Rule = "distance" if by_equation_1 else scoring.best_rule(data, embeddings)
     metrics, distances = scoring.matching_metrics(data, embeddings, rule, flags.gamma)
     metrics |= scoring.correlation_metrics(data, embeddings)
-    if flags.make_objective().bounded:
+    if objective.bounded:
         least_std = np.std(embeddings.train, axis=1).min(axis=0)
         metrics["constant_outputs"] = np.sum(least_std < _CONSTANT_STD)
     if flags.save_embeddings:

@@ -76,6 +76,11 @@ class TowerFlags:
         is_image = len(row_shape) == 3
         if self.tower in ("histogram", "shallow") and not is_image:
             raise ValueError(f"--tower={self.tower} is for images. Use --tower=dense.")
+        if self.tower == "two_way" and objective.bounded:
+            raise ValueError(
+                "--tower=two_way has no sigmoid, which this objective needs. Use "
+                "--objective=two_way, or another tower."
+            )
         tower = _TOWERS[self.tower](
             self,
             row_shape,

@@ -11,9 +11,9 @@ from bnn_jax.data.images import validation_split
 from bnn_jax.data.mfeat import load_mfeat
 from bnn_jax.data.xrmb import Frames, load_xrmb
 from experiments.bridge_flags import BridgeFlags
-from experiments.bridge_runs import check_flags, train_runs
+from experiments.bridge_runs import train_runs
 from experiments.harness import Experiment, flag, main
-from experiments.pair_tables import METRICS, evaluate
+from experiments.pair_tables import METRICS, check, evaluate
 from experiments.two_views import TwoViews
 
 
@@ -55,7 +55,7 @@ def _mfeat(folder: Path | None) -> Frames:
 
 
 EXPERIMENT = Experiment(
-    "xrmb_cca", Config, load, train_runs(evaluate), ("dataset", "data_dir"), check_flags, METRICS
+    "xrmb_cca", Config, load, train_runs(evaluate), ("dataset", "data_dir"), check, METRICS
 )
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Decoders, from the common space back to a view, and a tower that carries one."""
 
+import functools
 import math
 from typing import Any
 
@@ -72,8 +73,13 @@ def decode(tower: nn.Module, variables: dict[str, Any], codes: np.ndarray) -> np
     """Rows of a trained tower's view, from any tower's outputs."""
     decoding = _Decoding(tower)
     nested = {collection: {"tower": values} for collection, values in variables.items()}
-    shape = jax.eval_shape(lambda: decoding.apply(nested, codes[:1], train=False)).shape
+    shape = _decoded.eval_shape(decoding, nested, codes[:1]).shape
     return embed(decoding, nested, codes).reshape(len(codes), *shape[1:])
+
+
+@functools.partial(jax.jit, static_argnames="decoding")  # so that its shape is traced once
+def _decoded(decoding: nn.Module, variables: dict[str, Any], codes: np.ndarray) -> Any:
+    return decoding.apply(variables, codes, train=False)
 
 
 class _Decoding(nn.Module):

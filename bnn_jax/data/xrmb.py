@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.io
 
+from bnn_jax.linalg.arrays import dense
+
 COLUMNS = (273, 112)  # acoustic, articulatory
 TRAIN_FRAMES, TEST_FRAMES, VALIDATION_FRAMES = 60_000, 10_000, 5000
 WHERE_TO_GET = (
@@ -50,7 +52,8 @@ def _from_wang(paths: Sequence[Path]) -> Frames:
     sizes = (TRAIN_FRAMES, VALIDATION_FRAMES, TEST_FRAMES)
     for name, size in zip(_WANG.values(), sizes, strict=True):
         views = [_read(path, name.format(d + 1), COLUMNS[d]) for d, path in enumerate(paths)]
-        rows = _shuffled(views, f"{name.format(1)} and {name.format(2)}")[:size]
+        _check_counts(views, f"{name.format(1)} and {name.format(2)}")
+        rows = _draw(len(views[0]), size)
         parts.append([view[rows] for view in views])
     return Frames(*parts)
 
@@ -60,25 +63,28 @@ def _from_speakers(paths: Sequence[Path]) -> Frames:
     speakers = []
     for path in paths:
         views = [_read(path, name, n) for name, n in zip(_SPEAKER, COLUMNS, strict=True)]
-        _shuffled(views, f"MFCC and X in {path}")
+        _check_counts(views, f"MFCC and X in {path}")
         speakers.append(views)
     views = [np.concatenate(parts) for parts in zip(*speakers, strict=True)]
     ends = np.cumsum([TRAIN_FRAMES, VALIDATION_FRAMES, TEST_FRAMES])
-    rows = _shuffled(views, "MFCC and X")[: ends[-1]]
+    rows = _draw(len(views[0]), ends[-1])
     parts = np.split(rows, ends[:-1] * len(rows) // ends[-1])
     if min(map(len, parts)) < 2:
         raise ValueError(f"{len(rows)} frames are too few to train, validate and test on.")
     return Frames(*([view[part] for view in views] for part in parts))
 
 
-def _shuffled(views: Sequence[np.ndarray], names: str) -> np.ndarray:
+def _check_counts(views: Sequence[np.ndarray], names: str) -> None:
     counts = [len(view) for view in views]
     if counts[0] != counts[1] or counts[0] < _MIN_FRAMES:
         raise ValueError(
             f"{names} have {counts[0]} and {counts[1]} frames, but need the same number, "
             f"{_MIN_FRAMES} or more."
         )
-    return np.random.RandomState(0).permutation(counts[0])
+
+
+def _draw(n_frames: int, at_most: int) -> np.ndarray:
+    return np.random.RandomState(0).permutation(n_frames)[:at_most]
 
 
 def _variables(path: Path) -> set[str]:
@@ -95,11 +101,13 @@ def _read(path: Path, name: str, columns: int) -> np.ndarray:
         raise ValueError(
             f"{name} in {path} has shape {values.shape}, but a frame is {columns} numbers."
         )
+    with np.errstate(over="ignore"):  # too large for float32 is refused as infinite
+        frames = dense(frames).astype(np.float32, copy=False)
     if not (finite := np.isfinite(frames).all(axis=1)).all():
         raise ValueError(
             f"{name} in {path} has a NaN or infinite value in frame {finite.argmin()}."
         )
-    return frames.astype(np.float32, copy=False)
+    return frames
 
 
 def _opened(read: Callable[..., Any], path: Path, **options: Any) -> Any:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import scipy.io
+import scipy.sparse
 
 from bnn_jax.data import xrmb
 
@@ -49,6 +50,7 @@ def test_speakers_are_pooled_and_split_in_the_papers_proportions(tmp_path):
         ({"MFCC": np.ones((273, 30)), "X": np.ones((112, 29))}, "30 and 29 frames"),
         ({"MFCC": np.ones((39, 30)), "X": np.ones((112, 30))}, "a frame is 273 numbers"),
         ({"MFCC": np.ones((273, 30)), "X": np.full((112, 30), np.nan)}, "NaN .* frame 0"),
+        ({"MFCC": np.full((273, 30), 1e300), "X": np.ones((112, 30))}, "MFCC .* infinite"),
         ({"X1": np.ones((30, 273))}, "one with X2"),
     ],
 )
@@ -56,6 +58,12 @@ def test_faults_are_named(tmp_path, variables, message):
     scipy.io.savemat(tmp_path / "a.mat", variables)
     with pytest.raises(ValueError, match=message):
         xrmb.load_xrmb(tmp_path)
+
+
+def test_a_sparse_variable_is_read(tmp_path):
+    mfcc, x = frames(0, 75)
+    scipy.io.savemat(tmp_path / "a.mat", {"MFCC": scipy.sparse.csc_array(mfcc.T), "X": x.T})
+    assert set.union(*map(numbers, xrmb.load_xrmb(tmp_path))) == set(range(75))
 
 
 def test_a_truncated_file_is_named(tmp_path):

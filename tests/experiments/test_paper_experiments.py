@@ -2,17 +2,32 @@
 
 import json
 
+import jax
 import numpy as np
 import pytest
 import scipy.io
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import LinearSVC
 
+from bnn_jax.data.idx import FILE_NAMES
 from bnn_jax.data.images import load_digits
 from experiments import baselines, mnist_cca, mnist_reconstruction, mnist_transfer, xrmb_cca
-from experiments.harness import main
+from experiments.curves import Curves
+from experiments.harness import main, summary
 
 SMALL = ["--tower=dense", "--hidden_units=48", "--n_components=12"]
+
+
+@pytest.fixture(autouse=True)
+def quick(monkeypatch):
+    """These runs are too short to repay XLA's optimiser, and other tests check the plots."""
+    monkeypatch.setattr(Curves, "finish", lambda *_: None)
+    monkeypatch.setattr(Curves, "update", lambda *_: None)
+    monkeypatch.setattr(summary, "_plot", lambda *_: None)
+    before = jax.config.read("jax_disable_most_optimizations")
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", before)
 
 
 def runs(module, workdir, *flags):
@@ -67,11 +82,25 @@ def test_baselines_make_one_table(tmp_path):
     assert len((tmp_path / "summary.md").read_text().splitlines()) == 2 + 6
 
 
+def test_a_blank_margin_costs_linear_cca_no_components(tmp_path):
+    images = np.zeros((60, 68, 16), np.uint8)
+    images[:, -2:] = np.random.default_rng(0).integers(0, 256, (60, 2, 16))
+    for name, array in zip(FILE_NAMES, [images, np.arange(60, dtype="u1") % 2] * 2, strict=True):
+        header = bytes([0, 0, 8, array.ndim]) + np.array(array.shape, ">u4").tobytes()
+        (tmp_path / name).write_bytes(header + array.tobytes())
+    (run,) = runs(baselines, tmp_path / "out", "--method=cca", f"--data_dir={tmp_path}")
+    assert run["metrics"]["parameters"] == 2 * (68 * 8) * 16  # the 16 pixels that vary
+
+
 @pytest.mark.parametrize(
     ("module", "flags", "message"),
     [
         (xrmb_cca, [], "XRMB is not shipped"),
         (mnist_reconstruction, ["--objective=dcca"], "no decoders"),
+        (mnist_reconstruction, ["--objective=dccae"], "cannot read the other half"),
+        (mnist_transfer, [*SMALL, "--sweep=gamma=0.3,0.5"], "--gamma all give the same run"),
+        (mnist_cca, ["--objective=dcca", "--batch_size=50"], "well above --n_components"),
+        (mnist_cca, ["--tower=two_way"], "no sigmoid"),
         (mnist_cca, ["--temperature=0.1"], "means nothing to --objective=bridge"),
     ],
 )
