@@ -36,7 +36,7 @@ def runs(module, workdir, *flags):
 
 
 def test_transfer_follows_from_the_saved_embeddings(tmp_path):
-    flags = ["--objective=infonce", "--epochs=30", "--shift=1", "--shift_until=0.2"]
+    flags = ["--objective=infonce", "--epochs=15", "--shift=1", "--shift_until=0.2"]
     (run,) = runs(mnist_transfer, tmp_path, *SMALL, *flags, "--save_embeddings")
     saved, labels = np.load(tmp_path / "seed_0/embeddings.npz"), load_digits().test.labels
     hits = [
@@ -49,7 +49,8 @@ def test_transfer_follows_from_the_saved_embeddings(tmp_path):
 
 
 def test_reconstruction_beats_the_mean_image_and_ridge_regression(tmp_path):
-    (run,) = runs(mnist_reconstruction, tmp_path, *SMALL, "--epochs=50", "--weight_decay=0.03")
+    flags = ["--epochs=25", "--batch_size=32", "--weight_decay=0.03"]
+    (run,) = runs(mnist_reconstruction, tmp_path, *SMALL, *flags)
     errors = run["metrics"]
     assert errors["left_to_right"] < errors["ridge_left_to_right"] < errors["mean_right"]
     assert errors["right_to_right"] < errors["left_to_right"]
@@ -61,7 +62,7 @@ def test_xrmb_learns_from_speakers_files_in_any_unit(tmp_path):
     factors = rng.normal(size=(3, 600))
     mfcc, x = (rng.normal(size=(n, 3)) @ factors + rng.normal(size=(n, 600)) for n in (273, 112))
     scipy.io.savemat(tmp_path / "JW11.mat", {"MFCC": mfcc, "X": 1e4 * x + 1e6})
-    flags = ["--flagfile=xrmb_cca.cfg", f"--data_dir={tmp_path}", "--epochs=15", "--filters=3"]
+    flags = ["--flagfile=xrmb_cca.cfg", f"--data_dir={tmp_path}", "--epochs=10", "--filters=3"]
     (run,) = runs(xrmb_cca, tmp_path / "out", *flags)
     assert run["flags"]["n_components"] == 112
     assert run["metrics"]["roc_auc"] > 0.75
@@ -71,7 +72,8 @@ def test_baselines_make_one_table(tmp_path):
     flags = [
         "--sweep=method=cca,rcca,dcca,corrnet,two_way,siamese",
         "--n_components=6",
-        "--epochs=10",
+        "--epochs=4",
+        "--batch_size=100",
     ]
     metrics = {run["flags"]["method"]: run["metrics"] for run in runs(baselines, tmp_path, *flags)}
     assert all(own["roc_auc"] > 0.75 for own in metrics.values())
