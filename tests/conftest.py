@@ -8,10 +8,9 @@ import pytest
 from hypothesis import settings
 
 from bnn_jax.data.idx import FILE_NAMES
-from experiments.harness.devices import use_two_cpu_devices
 
 # As in the experiments, so that the tests take the path that users do.
-use_two_cpu_devices()
+jax.config.update("jax_num_cpu_devices", 2)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

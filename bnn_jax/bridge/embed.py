@@ -6,6 +6,7 @@ from typing import Any
 
 import flax.linen as nn
 import jax
+import jax.numpy as jnp
 import numpy as np
 import scipy.sparse
 from jax.sharding import Mesh, NamedSharding
@@ -33,19 +34,28 @@ def embed(tower: nn.Module, variables: dict[str, Any], x: Any) -> np.ndarray:
     for start in range(0, max(x.shape[0], 1), size):
         rows = np.asarray(dense(x[start : start + size]), np.float32)
         padded = np.pad(rows, [(0, size - len(rows))] + [(0, 0)] * (x.ndim - 1))
-        outputs.append(_apply(mesh, tower, batch_size, variables, padded))
+        outputs.append(_apply(mesh, tower, batch_size, variables, padded, len(rows)))
         jax.block_until_ready(outputs[-3:-2])  # or all of `x` would queue up on the devices
     return np.concatenate(outputs)[: x.shape[0]]
 
 
 @functools.partial(jax.jit, static_argnames=("mesh", "tower", "batch_size"))
 def _apply(
-    mesh: Mesh, tower: nn.Module, batch_size: int, variables: dict[str, Any], x: jax.Array
+    mesh: Mesh, tower: nn.Module, batch_size: int, variables: Any, x: jax.Array, n_rows: int
 ) -> jax.Array:
-    @jax.shard_map(mesh=mesh, in_specs=(P(), P("rows")), out_specs=P("rows"), check_vma=False)
-    def on_device(variables: dict[str, Any], x: jax.Array) -> jax.Array:
-        apply = functools.partial(tower.apply, variables, train=False)
-        outputs: Any = jax.lax.map(apply, x.reshape(-1, batch_size, *x.shape[1:]))
-        return outputs.reshape(len(x), -1)
+    """Batches beyond the first `n_rows` are padding, and are skipped."""
 
-    return on_device(variables, x)
+    @jax.shard_map(mesh=mesh, in_specs=(P(), P("rows"), P()), out_specs=P("rows"), check_vma=False)
+    def on_device(variables: Any, x: jax.Array, n_rows: int) -> jax.Array:
+        apply = jax.jit(functools.partial(tower.apply, train=False))
+        batches = x.reshape(-1, batch_size, *x.shape[1:])
+        output = apply.eval_shape(variables, batches[0])
+        own_rows = jnp.clip(n_rows - jax.lax.axis_index("rows") * len(x), 0, len(x))
+        return jax.lax.fori_loop(
+            0,
+            -(-own_rows // batch_size),
+            lambda index, outputs: outputs.at[index].set(apply(variables, batches[index])),
+            jnp.zeros((len(batches), *output.shape), output.dtype),
+        ).reshape(len(x), -1)
+
+    return on_device(variables, x, n_rows)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from bnn_jax.bridge.batches import draw_epoch, epoch_shape
+from bnn_jax.bridge.batches import Epoch, draw_epoch, epoch_shape
 from bnn_jax.bridge.config import TrainConfig
+from bnn_jax.bridge.padding import for_steps, padded_epoch
 from bnn_jax.bridge.placement import Placement
 from bnn_jax.bridge.problem import Problem
 from bnn_jax.bridge.state import State, Towers, initial_tower_state
@@ -60,7 +61,10 @@ def iterate(
     total = configs[0].epochs * shape.steps
     streams = [_keys(key) for key in keys]
     graph, positives = jax.device_put(jax.device_get((problem.graph, problem.positives)))
-    problem = placement.put(problem._replace(positives=None))
+    problem = placement.put(for_steps(problem))
+
+    def draw(key: jax.Array) -> Epoch:
+        return padded_epoch(draw_epoch(key, graph, shape, positives))
 
     def launch() -> Iterator[Progress]:
         stacked, step = placement.put_runs(jax.device_get(states)), start
@@ -70,18 +74,13 @@ def iterate(
                     Run(
                         jax.random.key_data(stream.steps),
                         _traced(config),
-                        draw_epoch(
-                            jax.random.fold_in(stream.epochs, step // shape.steps),
-                            graph,
-                            shape,
-                            positives,
-                        ),
+                        draw(jax.random.fold_in(stream.epochs, step // shape.steps)),
                     )
                     for stream, config in zip(streams, configs, strict=True)
                 ]
                 placed = placement.put_runs(runs)
             pauses = [(step // every + 1) * every for every in (shape.steps, pause_every or total)]
-            span = Span(step, min(step + MAX_STEPS, *pauses), total)
+            span = Span(step, min(step + MAX_STEPS, *pauses), total, shape.steps)
             stacked, infos = placement.stretch(
                 placement.mesh, towers, problem, span, placed, stacked
             )

@@ -1,16 +1,21 @@
 """Problems rounded up to a few sizes, so that another row count needs no new training step."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 
+from bnn_jax.bridge.batches import Epoch
 from bnn_jax.bridge.problem import Problem, for_training
 from bnn_jax.bridge.sparse_rows import SparseRows
-from bnn_jax.links import Dense, Graph, Paired, SameLabel, Sparse, Weights
+from bnn_jax.links import Dense, Graph, Links, Paired, SameLabel, Sparse, Weights
 
-_FEWEST_ROWS = 1024
+_FEWEST_ROWS, _FEWEST_STEPS = 1024, 128
+_SMALL_CELLS = 2**25  # beyond this, a copy costs more memory than a compilation costs time
 
 
 def padded_problem(views: Sequence[Any], graph: Graph) -> Problem:
@@ -19,6 +24,23 @@ def padded_problem(views: Sequence[Any], graph: Graph) -> Problem:
         tuple(map(_padded_view, views)),
         {pair: for_training(pair, _padded_links(links)) for pair, links in graph.items()},
     )
+
+
+def for_steps(problem: Problem) -> Problem:
+    """What a step needs, once its rows have been drawn. A small problem is padded."""
+    cells = sum(_rounded(len(view)) * math.prod(view.shape[1:]) for view in problem.views)
+    if cells > _SMALL_CELLS:
+        return Problem(problem.views, problem.graph)
+    graph = {pair: cast(Links, _padded_links(links)) for pair, links in problem.graph.items()}
+    return Problem(tuple(map(_padded_view, problem.views)), graph)
+
+
+@jax.jit
+def padded_epoch(epoch: Epoch) -> Epoch:
+    def pad(steps: jax.Array) -> jax.Array:
+        return jnp.pad(steps, [(0, _rounded(len(steps), _FEWEST_STEPS) - len(steps)), (0, 0)])
+
+    return jax.tree.map(pad, epoch)
 
 
 def _rounded(size: int, least: int = _FEWEST_ROWS) -> int:

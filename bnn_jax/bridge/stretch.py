@@ -23,7 +23,7 @@ class Run(NamedTuple):
 
     key_data: jax.Array
     config: TrainConfig
-    epoch: Epoch
+    epoch: Epoch  # it may have more steps than are taken
 
 
 class Span(NamedTuple):
@@ -32,6 +32,7 @@ class Span(NamedTuple):
     start: int
     stop: int
     total: int
+    epoch_steps: int
 
 
 def run_stretch(
@@ -53,7 +54,7 @@ def run_stretch(
         state, infos = carry
         negative_key, tower_key, input_key = jax.random.split(jax.random.fold_in(key, number), 3)
         progress = jnp.float32((number + 0.5) / span.total)
-        batch = jax.tree.map(lambda steps: steps[number % len(steps)], run.epoch)
+        batch = jax.tree.map(lambda steps: steps[number % span.epoch_steps], run.epoch)
         layout = lay_out(problem, batch)
         inputs = [gather(view, rows) for view, rows in zip(problem.views, layout.rows, strict=True)]
         if config.augmentation is not None:

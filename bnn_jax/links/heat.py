@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 import scipy.sparse
 
-from bnn_jax.linalg.arrays import Array, dense, full_precision, namespace
+from bnn_jax.linalg.arrays import Array, Matrix, dense, full_precision, namespace
 from bnn_jax.linalg.table import row_chunks
 from bnn_jax.linalg.threads import in_parallel
 from bnn_jax.links.base import Weights
@@ -35,16 +35,18 @@ class HeatKernel(Weights):
 
     @full_precision
     def multiply(self, x: Array) -> Array:
-        xp = namespace(self, x)
+        if namespace(self, x) is np:
+            left, right = _exponent_factors(self.left, self.right)
 
-        def times_x(points: Array) -> Array:
-            return xp.exp(-_squared_distances(points, self.right)) @ x
+            def times_x(rows: slice) -> np.ndarray:
+                exponents = dense(left[rows] @ right)
+                return np.exp(np.minimum(exponents, 0, out=exponents), out=exponents) @ x
 
-        if xp is np:
-            blocks = in_parallel(lambda rows: times_x(self.left[rows]), row_chunks(*self.shape))
-            return np.concatenate(list(blocks))
+            # Quarter chunks stay in the cache between the passes.
+            chunks = row_chunks(self.shape[0], 4 * self.shape[1])
+            return np.concatenate(list(in_parallel(times_x, chunks)))
         return jax.lax.map(
-            lambda point: times_x(point[None])[0],
+            lambda point: jnp.exp(-_squared_distances(point[None], self.right)[0]) @ x,
             jnp.asarray(self.left),
             batch_size=min(_TRACED_BLOCK_ROWS, self.shape[0]),
         )
@@ -74,6 +76,15 @@ def median_squared_distance(points: Array) -> Array:
 def _centred(points: Array) -> Array:
     """An offset would cancel in the distances, and take their precision with it."""
     return points if scipy.sparse.issparse(points) else points - points.mean(axis=0)
+
+
+def _exponent_factors(a: Matrix, b: Matrix) -> tuple[Matrix, Matrix]:
+    """Two matrices whose product is minus the squared distances, with no further pass over it."""
+    stack = scipy.sparse.hstack if scipy.sparse.issparse(a) else np.hstack
+    lengths = [(x * x).sum(axis=1)[:, None] for x in (a, b)]
+    left = stack([2 * a, -lengths[0], -np.ones_like(lengths[0])])
+    right = stack([b, np.ones_like(lengths[1]), lengths[1]])
+    return (left.tocsr() if scipy.sparse.issparse(left) else left), right.T
 
 
 def _squared_distances(a: Array, b: Array) -> Array:

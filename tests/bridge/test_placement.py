@@ -77,7 +77,7 @@ def test_training_lowers_for_eight_accelerators(towers, problem, platform, stret
         )
 
     runs = jax.tree.map(lambda leaf: on_every_device(leaf, (n_runs,)), jax.eval_shape(one_run))
-    shared = jax.tree.map(on_every_device, jax.eval_shape(lambda: (problem, Span(0, 4, 8))))
+    shared = jax.tree.map(on_every_device, jax.eval_shape(lambda: (problem, Span(0, 4, 8, 4))))
     leaves, structure = jax.tree.flatten((*shared, *runs))
     flat = jax.jit(
         lambda *leaves: jax.tree.leaves(stretch(mesh, towers, *structure.unflatten(leaves)))

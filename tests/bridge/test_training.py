@@ -109,6 +109,16 @@ def test_seeds_and_numeric_settings_share_one_compilation(towers, problem, compi
     assert compilations == []
 
 
+def test_another_row_count_needs_no_new_step(towers, problem, compilations):
+    train(KEY, towers, CONFIG, problem)
+    compilations.clear()
+    fewer = make_problem([view[:-17] for view in problem.views])
+    assert len(train(KEY, towers, CONFIG, fewer).losses) == CONFIG.epochs * (
+        len(fewer.views[0]) // CONFIG.batch_size
+    )
+    assert set(compilations) <= {"jit(draw_epoch)", "jit(padded_epoch)"}
+
+
 @pytest.mark.parametrize(("negatives", "xi"), [("batch", None), ("batch", 3), ("fresh", 3)])
 def test_same_label_positives_share_a_label_and_negatives_never_do(negatives, xi):
     left_labels, right_labels = np.arange(67) % 3, np.arange(41) % 4
