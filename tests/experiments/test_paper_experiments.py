@@ -94,6 +94,12 @@ def test_a_blank_margin_costs_linear_cca_no_components(tmp_path):
     assert run["metrics"]["parameters"] == 2 * (68 * 8) * 16  # the 16 pixels that vary
 
 
+def test_gamma_can_be_swept_where_pairs_are_matched():
+    configs = [mnist_cca.Config(tower="dense", gamma=gamma) for gamma in (0.3, 0.5)]
+    data = mnist_cca.EXPERIMENT.load(configs[0])
+    assert len({mnist_cca.EXPERIMENT.check(config, data) for config in configs}) == 2
+
+
 @pytest.mark.parametrize(
     ("module", "flags", "message"),
     [
