@@ -90,11 +90,15 @@ def correlation_metrics(data: TwoViews, embeddings: Embeddings) -> dict[str, flo
     }
 
 
+def _validation_views(data: TwoViews, embeddings: Embeddings, rule: Rule) -> list[np.ndarray]:
+    return rule_space(rule, data.fitted(embeddings.train))(data.held_out(embeddings.train))
+
+
 def best_rule(data: TwoViews, embeddings: Embeddings) -> Rule:
     """The rule whose accuracy and recall@1 on validation rows add up highest."""
 
     def merit(rule: Rule) -> float:
-        views = rule_space(rule, data.fitted(embeddings.train))(data.held_out(embeddings.train))
+        views = _validation_views(data, embeddings, rule)
         distances = pair_distances(*views)
         accuracy = matching_scores(*distances, best_threshold(*distances)).accuracy
         return accuracy + recall_at_k(views[0], views[1], [1])[1]
@@ -106,8 +110,8 @@ def matching_metrics(
     data: TwoViews, embeddings: Embeddings, rule: Rule, gamma: float
 ) -> tuple[dict[str, float], PairDistances]:
     """Table 1, and the test pairs' distances."""
-    space = rule_space(rule, embeddings.train)
-    held_out, test = space(data.held_out(embeddings.train)), space(embeddings.test)
+    held_out = _validation_views(data, embeddings, rule)
+    test = rule_space(rule, embeddings.train)(embeddings.test)
     validation, distances = pair_distances(*held_out), pair_distances(*test)
     chosen = best_threshold(*validation)
     at_chosen = matching_scores(*distances, chosen)._asdict()

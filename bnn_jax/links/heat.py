@@ -1,6 +1,7 @@
 """The poster's locality, s_ij = exp(-|x_i - x_j|^2 / t), between all rows and never stored."""
 
 import dataclasses
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -80,7 +81,7 @@ def _centred(points: Array) -> Array:
 
 def _exponent_factors(a: Matrix, b: Matrix) -> tuple[Matrix, Matrix]:
     """Two matrices whose product is minus the squared distances, with no further pass over it."""
-    stack = scipy.sparse.hstack if scipy.sparse.issparse(a) else np.hstack
+    stack: Any = scipy.sparse.hstack if scipy.sparse.issparse(a) else np.hstack
     lengths = [(x * x).sum(axis=1)[:, None] for x in (a, b)]
     left = stack([2 * a, -lengths[0], -np.ones_like(lengths[0])])
     right = stack([b, np.ones_like(lengths[1]), lengths[1]])
