@@ -14,7 +14,7 @@ from bnn_jax.linalg.threads import in_parallel
 from bnn_jax.linalg.whitening import Spectrum, spectrum_of_covariance, triangular_whitener
 from bnn_jax.links import Graph, Paired
 
-_CLEARLY_POSITIVE = 1e-6  # an eigenvalue, relative to the largest
+_CLEARLY_POSITIVE = 1e-6  # an eigenvalue, relative to the largest in size
 
 
 def weighted_graph(settings: Settings, data: Dataset, locality: Locality) -> Graph:
@@ -54,12 +54,14 @@ def direct_components(
         spectra.append(Spectrum(np.ones(axes.shape[1]), axes, 1.0))  # white at any shrinkage
     problem = decompose(moments, spectra)
     found = components(problem, settings.n_components, shrinkage, settings.resolved_constraint)
+    # If every real eigenvalue is negative, the first one found is a null direction's rounding.
+    size = max(found.eigenvalues[0], *(max(h.max(), -h.min()) for h in problem.blocks.values()))
+    if found.eigenvalues[-1] <= _CLEARLY_POSITIVE * size:
+        return None
     variances = [
         (w * end.covariance_times(w)).sum(axis=0)
         for end, w in zip(ends, found.weights, strict=True)
     ]
-    if found.eigenvalues[-1] <= _CLEARLY_POSITIVE * abs(found.eigenvalues[0]):
-        return None
     return found._replace(deviations=[np.sqrt(np.maximum(own, 0)) for own in variances])
 
 

@@ -82,3 +82,12 @@ def test_sparse_products_add_up_over_chunks(monkeypatch):
     sums, squares = products.sums_and_products(sparse, weights)
     np.testing.assert_allclose(sums, weights @ both)
     np.testing.assert_allclose(squares, both.T @ (weights[:, None] * both))
+
+
+def test_a_null_direction_does_not_pass_for_the_best_of_negative_eigenvalues():
+    kind = np.arange(12) % 3
+    graph = link_graph(kind[:, None] != kind, [12])
+    for seed in range(10):  # the null direction's rounding has either sign
+        x = np.eye(3)[kind] @ np.random.default_rng(seed).random((3, 3))
+        moments = streaming.stream_moments(graph, [Table.by_range(x)])
+        assert direct_components(Settings(1), moments, [3], [0.3]) is None
