@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bnn_jax.cdmca.limits import check_method, check_rank, check_size
+from bnn_jax.cdmca.limits import check_method, check_ranges, check_rank, check_size
 from bnn_jax.cdmca.locality import view_kernel
 from bnn_jax.cdmca.settings import Settings
 from bnn_jax.cdmca.weightings import lpp
@@ -133,6 +133,7 @@ def scaled_dataset(
                 f"View {d} is constant over its {np.count_nonzero(degrees)} linked row(s), so it "
                 "has no components. Link more rows, or leave the view out."
             )
+        check_ranges(table, d, scale)
         if _is_catalogue(table, degrees > 0):
             catalogues.add(d)
         tables.append(_rescaled(table, degrees, scale))

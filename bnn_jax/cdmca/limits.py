@@ -5,11 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from bnn_jax.cdmca.settings import Settings
+from bnn_jax.linalg.table import Table
 from bnn_jax.links import Graph, Paired
 
 MAX_AXES = 10_000
 MAX_FULL_LOCALITY_ROWS = 30_000
 MAX_NEIGHBOUR_LINKS = 50_000_000
+MAX_RANGE = 1e300  # of a column, as is its inverse
+MAX_UNSCALED_RANGE = 1e50  # PLS takes fourth powers
 
 
 def check_method(settings: Settings, graph: Graph, n_views: int) -> None:
@@ -44,6 +47,17 @@ def check_rank(n_components: int, ranks: Sequence[int], graph: Graph) -> None:
         raise ValueError(
             f"n_components={n_components} is more than {reason} allows: at most {bound}. Constant "
             "and collinear columns do not count, nor do more columns than linked rows less one."
+        )
+
+
+def check_ranges(table: Table, view: int, scale: str | None) -> None:
+    """`table` is scaled by range."""
+    limit = MAX_UNSCALED_RANGE if scale is None else MAX_RANGE
+    for column in np.flatnonzero(table.columns_exceeding(limit))[:1]:
+        raise ValueError(
+            f"View {view}, column {column}, has a range outside {1 / limit:g} to {limit:g}, the "
+            f"limits for scale={scale!r}. Change its units, or look for numbers that stand for "
+            "missing cells."
         )
 
 

@@ -17,6 +17,8 @@ from bnn_jax.links import Graph
 
 # A component that moves less than this, relative to training, moves by the rounding of its weights.
 _ROUNDING = 1e-5
+_MAX_EMBEDDED = 1e100  # so that sums of squares stay finite
+_MAX_DEVIATIONS = 1e12  # further out, a query's own term in a score rounds the candidates' away
 
 
 class Regression(NamedTuple):
@@ -51,8 +53,10 @@ def embed(model: Model, x: Matrix, view: int) -> np.ndarray:
     """From (rows, columns) to (rows, K), in float64."""
     own = model.views[view]
     embedding, centre = np.empty((x.shape[0], own.weights.shape[1])), own.mean @ own.weights
-    for rows in row_chunks(x.shape[0], cells_per_row(x)):
-        np.subtract(x[rows] @ own.weights, centre, out=embedding[rows])
+    with np.errstate(over="ignore", invalid="ignore"):
+        for rows in row_chunks(x.shape[0], cells_per_row(x)):
+            np.subtract(x[rows] @ own.weights, centre, out=embedding[rows])
+            _check_within(_MAX_EMBEDDED, embedding[rows], view)  # while it is in the cache
     return embedding
 
 
@@ -76,9 +80,8 @@ def predict(model: Model, x: Matrix, view: int, target: int) -> np.ndarray:
         if view != target:
             embedding = _standardised(model, embedding, view) * model.reliabilities
             embedding *= model.views[target].deviations
-    with_ones = np.column_stack(
-        [embedding, np.ones(len(embedding))]
-    )  # saves a pass over the result
+    # A column of ones adds the intercept with no further pass over the result.
+    with_ones = np.column_stack([embedding, np.ones(len(embedding))])
     return with_ones @ np.vstack(regression)
 
 
@@ -97,4 +100,15 @@ def match(
 
 
 def _standardised(model: Model, embedding: np.ndarray, view: int) -> np.ndarray:
-    return embedding * divide_or_zero(1.0, model.views[view].deviations)
+    standard = embedding * divide_or_zero(1.0, model.views[view].deviations)
+    _check_within(_MAX_DEVIATIONS, standard, view)
+    return standard
+
+
+def _check_within(limit: float, embedding: np.ndarray, view: int) -> None:
+    # The sum of squares is the quick proof. NaN fails both.
+    if not (np.vdot(embedding, embedding) <= limit**2 or np.abs(embedding).max() <= limit):
+        raise ValueError(
+            f"View {view} has a row too far from the fitted ones to be placed. Check its units, "
+            "and look for huge numbers that stand for missing cells."
+        )

@@ -41,7 +41,9 @@ def cross_validate(settings: Settings, data: Dataset) -> np.ndarray:
         for split in data.splits(settings)
     ]
     if not trials:
-        raise ValueError("There are too few linked rows or groups to hold any out. Add more.")
+        raise ValueError(
+            "There are too few linked rows or groups to hold any out. Add more, or lower n_folds."
+        )
     return pooled_correlations(trials)
 
 

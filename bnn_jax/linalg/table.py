@@ -13,7 +13,8 @@ from bnn_jax.linalg.threads import in_parallel
 SAFE_GAIN = 1e100  # past it or its inverse, unscaled squares may overflow or vanish
 _CHUNK_CELLS = 2**20
 _MIN_CHUNK_ROWS = 16
-_ROUNDING = 8 * np.finfo(float).eps  # a column of totals that are all 1 varies this much
+_DOUBLE = np.finfo(float)
+_ROUNDING = 8 * _DOUBLE.eps  # a column of totals that are all 1 varies this much
 
 
 def row_chunks(n_rows: int, row_cells: float, at_least: int = 1) -> Iterator[slice]:
@@ -70,8 +71,10 @@ class Table:
         nearest to zero keeps sparse columns sparse.
         """
         low, high = column_bounds(values, used)
-        varies = high - low > _ROUNDING * np.abs(high)
-        gain = np.divide(1, high - low, out=np.zeros_like(low), where=varies)
+        with np.errstate(over="ignore"):
+            span = high - low
+        # Clipped, so that `exceeds` sees a range that float64 cannot hold or invert.
+        gain = (span > _ROUNDING * np.abs(high)) / span.clip(_DOUBLE.tiny, _DOUBLE.max)
         return cls(values, np.clip(0, low, high), gain)
 
     @property
@@ -89,10 +92,12 @@ class Table:
         is_plain = is_double and self.values.flags.c_contiguous and not self.shift.any()
         return is_plain and not self.exceeds(SAFE_GAIN)
 
+    def columns_exceeding(self, limit: float) -> np.ndarray:
+        """Which columns are scaled up or down by more than this factor."""
+        return (self.gain > limit) | ((self.gain > 0) & (self.gain < 1 / limit))
+
     def exceeds(self, limit: float) -> bool:
-        """Whether a column is scaled up or down by more than this factor."""
-        gains = self.gain[self.gain > 0]
-        return bool(((gains > limit) | (gains < 1 / limit)).any())
+        return bool(self.columns_exceeding(limit).any())
 
     def chunks(self) -> Iterator[slice]:
         return row_chunks(self.shape[0], cells_per_row(self.values))

@@ -16,6 +16,7 @@ from bnn_jax.links.paired import Paired
 from bnn_jax.links.sparse import Sparse
 
 _DENSE_SHARE = 0.05
+_MAX_WEIGHT = 1e30  # training adds weights up in float32
 
 
 def link_graph(links: Any, n_rows: Sequence[int]) -> dict[tuple[int, int], Weights]:
@@ -107,6 +108,9 @@ def _checked_block(given: Any, d: int, e: int, shape: tuple[int, int]) -> Weight
 
 
 def _check_weights(name: str, weights: np.ndarray, locate: Any) -> None:
+    largest = float(weights.max(initial=0))
+    if weights.min(initial=0) >= 0 and (not largest or 1 / _MAX_WEIGHT <= largest <= _MAX_WEIGHT):
+        return
     for fault, bad in [
         ("non-finite (NaN or infinite)", ~np.isfinite(weights)),
         ("negative", weights < 0),
@@ -117,6 +121,10 @@ def _check_weights(name: str, weights: np.ndarray, locate: Any) -> None:
                 f"{name} hold a {fault} weight, {weights[bad.argmax()]}, at row {row}, "
                 f"column {column}. Weights are finite and non-negative; use 0 for no link."
             )
+    raise ValueError(
+        f"{name} have a largest weight of {largest:g}, outside {1 / _MAX_WEIGHT:g} to "
+        f"{_MAX_WEIGHT:g}. Only ratios matter, so divide all the weights by the largest."
+    )
 
 
 def _equal(a: Weights, b: Weights) -> bool:

@@ -26,7 +26,7 @@ def neighbour_kernel(points: Matrix, n_neighbours: int, bandwidth: float | None 
         return Sparse.from_matrix(identity)
     distances, neighbours = nearest_neighbours(points, min(n_neighbours, n_rows - 1))
     found = neighbours >= 0
-    rows, distances = np.nonzero(found)[0], distances[found].astype(float)
+    rows, distances = np.nonzero(found)[0], distances[found]
     weights = np.exp(-distances / (bandwidth or distances.mean() or 1.0))
     picked = scipy.sparse.csr_array((weights, (rows, neighbours[found])), (n_rows, n_rows))
     return Sparse.from_matrix(picked.maximum(picked.T) + identity)
@@ -39,13 +39,17 @@ def nearest_neighbours(points: Matrix, count: int) -> tuple[np.ndarray, np.ndarr
     """
     if not scipy.sparse.issparse(points):
         points = points - points.min(axis=0)
-    # Rounding to float32 makes tied distances tie again, whatever unit the columns came in.
-    points = points.astype(np.float32)
+    # Rounding to float32 makes tied distances tie again, whatever unit the columns came in. A power
+    # of two brings them into its range, and changes no digit.
+    unit = np.ldexp(1.0, np.frexp(max(points.max(), -points.min()))[1])
+    points = (points / unit).astype(np.float32)
     search = _approximate_search if points.shape[0] > EXACT_SEARCH_ROWS else _exact_search
     distances, neighbours = search(points, count + 1)
     is_self = neighbours == np.arange(points.shape[0])[:, None]
     others = np.argsort(is_self, axis=1, kind="stable")[:, :count]
-    return np.take_along_axis(distances, others, 1), np.take_along_axis(neighbours, others, 1)
+    return np.take_along_axis(distances, others, 1) * unit**2, np.take_along_axis(
+        neighbours, others, 1
+    )
 
 
 def _exact_search(points: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]:

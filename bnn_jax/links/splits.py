@@ -34,7 +34,7 @@ def row_splits(
     """
     folds = assign_folds(rng, graph, order, n_folds, groups, catalogues)
     testable = {pair: block for pair, block in graph.items() if not set(pair) <= set(catalogues)}
-    for fold in range(n_folds):
+    for fold in range(min(n_folds, sum(map(len, order)))):  # any further ones are empty
         train = [np.flatnonzero(of_row != fold) for of_row in folds]
         test = [np.flatnonzero((f == fold) | (d in catalogues)) for d, f in enumerate(folds)]
         parts = Part(train, subgraph(graph, train)), Part(test, subgraph(testable, test))
@@ -66,7 +66,7 @@ def link_splits(
         kept = {pair: links.select((f == fold) == held_out) for pair, (links, f) in dealt.items()}
         return Part([np.arange(n) for n in n_rows], {p: b for p, b in kept.items() if len(b.left)})
 
-    for fold in range(n_folds):
+    for fold in range(min(n_folds, max(len(folds) for _, folds in dealt.values()))):
         parts = part(fold, held_out=False), part(fold, held_out=True)
         if all(part.graph for part in parts):
             yield parts

@@ -19,3 +19,11 @@ def test_approximate_search_finds_most_true_neighbours(columns, storage, monkeyp
 def test_identical_rows_and_more_neighbours_than_rows():
     kernel = neighbours.neighbour_kernel(np.ones((4, 2)), 10)
     np.testing.assert_array_equal(kernel.to_matrix().toarray(), np.ones((4, 4)))
+
+
+@pytest.mark.parametrize("unit", [1e-48, 1e40])
+@pytest.mark.parametrize("storage", [np.asarray, scipy.sparse.csr_array])
+def test_units_outside_float32_give_the_same_kernel(unit, storage):
+    [points] = poster.related_views([31], [5])
+    scaled, plain = (neighbours.neighbour_kernel(storage(points * u), 3) for u in (unit, 1))
+    np.testing.assert_allclose(scaled.to_matrix().toarray(), plain.to_matrix().toarray(), 1e-4)
