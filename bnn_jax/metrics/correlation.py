@@ -8,6 +8,7 @@ import numpy.typing as npt
 from bnn_jax.linalg.arrays import divide_or_zero
 from bnn_jax.linalg.eigen import leading_components
 from bnn_jax.linalg.whitening import spectrum_of_covariance, whitening_gains
+from bnn_jax.metrics.checks import finite_pair
 
 
 class Canonical(NamedTuple):
@@ -18,13 +19,13 @@ class Canonical(NamedTuple):
     correlations: np.ndarray
 
     def project(self, a: npt.ArrayLike, b: npt.ArrayLike) -> list[np.ndarray]:
-        parts = zip(_finite_pair(a, b), self.means, self.weights, strict=True)
+        parts = zip(finite_pair(a, b), self.means, self.weights, strict=True)
         return [(rows - mean) @ weights for rows, mean, weights in parts]
 
 
 def fit_canonical(a: npt.ArrayLike, b: npt.ArrayLike) -> Canonical:
     """One component per column of the narrower embedding; those beyond its rank are zero."""
-    train = _finite_pair(a, b)
+    train = finite_pair(a, b)
     standardised, gains = zip(*map(_unit_columns, train), strict=True)
     spectra = [spectrum_of_covariance(unit.T @ unit) for unit in standardised]
     white = [spectrum.axes * whitening_gains(spectrum, 0.0) for spectrum in spectra]
@@ -45,7 +46,7 @@ def held_out_correlations(
     A component that does not exist, because an embedding is rank-deficient, counts 0. The sum is
     the total correlation.
     """
-    test = _finite_pair(test_0, test_1)
+    test = finite_pair(test_0, test_1)
     # Centred on a row of their own, constant test rows project to exactly zero.
     cca = fit_canonical(train_0, train_1)._replace(means=[rows[0] for rows in test])
     return per_dimension_correlations(*cca.project(*test))
@@ -53,7 +54,7 @@ def held_out_correlations(
 
 def per_dimension_correlations(a: npt.ArrayLike, b: npt.ArrayLike) -> np.ndarray:
     """Pearson's correlation of each column of `a` with that column of `b`; 0 for a constant one."""
-    a, b = _finite_pair(a, b)
+    a, b = finite_pair(a, b)
     return np.einsum("nk,nk->k", _unit_columns(a)[0], _unit_columns(b)[0])
 
 
@@ -63,12 +64,3 @@ def _unit_columns(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     centred -= centred.mean(axis=0)
     gain = divide_or_zero(1.0, np.linalg.norm(centred, axis=0))
     return centred * gain, gain
-
-
-def _finite_pair(a: npt.ArrayLike, b: npt.ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    a, b = np.asarray(a, np.float64), np.asarray(b, np.float64)
-    if a.ndim != 2 or b.ndim != 2 or len(a) != len(b) or not len(a):
-        raise ValueError(f"Need two tables with the same rows, but got {a.shape} and {b.shape}.")
-    if not (np.isfinite(a).all() and np.isfinite(b).all()):
-        raise ValueError("The embeddings hold NaN or infinite values. Did training diverge?")
-    return a, b

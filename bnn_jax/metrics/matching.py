@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import numpy.typing as npt
 
+from bnn_jax.metrics.checks import check_finite
+
 
 class MatchingScores(NamedTuple):
     """Shares from 0 to 1."""
@@ -23,6 +25,7 @@ def bridge_distances(left: npt.ArrayLike, right: npt.ArrayLike) -> np.ndarray:
 
 def matching_scores(true: np.ndarray, false: np.ndarray, threshold: float) -> MatchingScores:
     """Scores the distances of true and of false pairs; a pair matches below `threshold`."""
+    check_finite(true, false)
     hits, false_alarms = int(np.sum(true < threshold)), int(np.sum(false < threshold))
     return MatchingScores(
         accuracy=(hits + len(false) - false_alarms) / (len(true) + len(false)),
@@ -34,6 +37,7 @@ def matching_scores(true: np.ndarray, false: np.ndarray, threshold: float) -> Ma
 
 def best_threshold(true: np.ndarray, false: np.ndarray) -> float:
     """The threshold of highest accuracy, midway between two distances. Give it validation rows."""
+    check_finite(true, false)
     distances = np.unique(np.concatenate([true, false]))
     between = (distances[:-1] + distances[1:]) / 2
     candidates = np.concatenate([distances[:1], between, np.nextafter(distances[-1:], np.inf)])
@@ -43,6 +47,7 @@ def best_threshold(true: np.ndarray, false: np.ndarray) -> float:
 
 def roc_auc(true: np.ndarray, false: np.ndarray) -> float:
     """The chance that a true pair is closer than a false one; a tie counts half."""
+    check_finite(true, false)
     ordered = np.sort(true)
     closer = np.searchsorted(ordered, false, "left") + np.searchsorted(ordered, false, "right")
     return float(closer.mean() / (2 * len(true)))

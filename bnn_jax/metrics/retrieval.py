@@ -8,6 +8,7 @@ import numpy.typing as npt
 from bnn_jax.linalg.arrays import count_in_rows
 from bnn_jax.linalg.table import row_chunks
 from bnn_jax.linalg.threads import in_parallel, shared_cores
+from bnn_jax.metrics.checks import finite_pair
 
 
 def recall_at_k(
@@ -17,7 +18,7 @@ def recall_at_k(
 
     Ties are counted as if broken at random, so an embedding that is constant scores chance.
     """
-    queries, candidates = np.asarray(queries, np.float64), np.asarray(candidates, np.float64)
+    queries, candidates = finite_pair(queries, candidates)
     centre = candidates.mean(axis=0)
     # Equal candidates share one column, so that rounding cannot break their tie.
     distinct, partner, copies = _distinct_rows(candidates - centre)
