@@ -19,12 +19,13 @@ def load_corel5k(folder: pathlib.Path, split: str) -> TaggedImages:
     names_path, path = folder / "Corel5k.xml", folder / f"Corel5k-{split}-sparse.arff"
     try:
         tag_names = [label.get("name", "") for label in ElementTree.parse(names_path).getroot()]
-    except ElementTree.ParseError as error:
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise ValueError(f"{names_path} is not XML: {error}. Copy it anew.") from error
     try:
         parsed = arff.loads(path.read_text(encoding="utf-8-sig"), return_type=arff.LOD)
-    except (arff.ArffException, UnicodeError) as error:
-        raise ValueError(f"{path} is not a sparse ARFF file: {error} Copy it anew.") from error
+    except (arff.ArffException, LookupError, ValueError) as error:  # a bad header gives any of them
+        cause = str(error).rstrip(".")
+        raise ValueError(f"{path} is not a sparse ARFF file: {cause}. Copy it anew.") from error
     is_tag = np.isin([name for name, _ in parsed["attributes"]], tag_names)
     if not 0 < is_tag.sum() == len(tag_names):
         raise ValueError(f"{path} does not have the tags that {names_path} lists. Copy both anew.")

@@ -77,9 +77,8 @@ def _find_files(folder: Path) -> list[Path]:
             path.name.lower(),
         )
         if match and path.is_file():
-            found[FILE_NAMES[2 * (match[1] != "train") + match[2].startswith("labels")]].append(
-                path
-            )
+            is_test, is_labels = match[1] != "train", match[2].startswith("labels")
+            found[FILE_NAMES[2 * is_test + is_labels]].append(path)
     if missing := [name for name, paths in found.items() if not paths]:
         raise ValueError(f"{folder} lacks {', '.join(missing)} (gzipped or not).")
     for paths in found.values():

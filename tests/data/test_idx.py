@@ -3,8 +3,10 @@ import struct
 
 import numpy as np
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
-from bnn_jax.data.idx import FILE_NAMES, load_idx_folder
+from bnn_jax.data.idx import FILE_NAMES, load_idx_folder, read_idx
 from bnn_jax.data.image_sources import load_images
 from bnn_jax.data.images import halves
 
@@ -57,6 +59,24 @@ def test_a_bad_file_is_named(idx_files, tmp_path, name, damage, message):
     with pytest.raises(ValueError, match=message) as error:
         load_idx_folder(tmp_path)
     assert name in str(error.value)
+
+
+@given(st.booleans(), st.integers(0, 80), st.integers(0, 3), st.binary(max_size=4))
+@example(False, 30, 1, b"a")
+@example(True, 4, 1, b"a")
+def test_any_damage_is_refused_by_name_or_is_another_whole_file(
+    tmp_path_factory, packed, start, length, patch
+):
+    whole = header(20, 1, 2) + bytes(range(40))
+    content = bytearray(gzip.compress(whole, mtime=0) if packed else whole)
+    content[start : start + length] = patch
+    (path := tmp_path_factory.getbasetemp() / "damaged-idx").write_bytes(content)
+    try:
+        pixels = read_idx(path, 3)
+    except ValueError as error:
+        assert path.name in str(error)
+    else:
+        assert header(*pixels.shape) + pixels.tobytes() == (whole if packed else content)
 
 
 def test_missing_and_ambiguous_files_are_named(idx_files, tmp_path):

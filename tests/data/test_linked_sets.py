@@ -70,6 +70,10 @@ def test_a_last_image_without_words_or_tags_is_kept(tmp_path):
         ("cora.content", "7\tNaN\t1\tTheory\n9\t1\t1\tRules\n"),
         ("Corel5k.xml", '<labels><label name="Sky"/></labels>'),
         ("Corel5k-test-sparse.arff", ARFF + "{0 ?}\n"),
+        ("Corel5k.xml", '<?xml version="1.0" encoding="utf-9"?><labels/>'),
+        ("Corel5k-test-sparse.arff", ARFF.replace("@attribute word ", "@attribute")),
+        ("Corel5k-test-sparse.arff", ARFF.replace("sky {0,1}", "sky {{}")),
+        *(("mfeat-mor.csv", f"0,1,0\n{row}\n") for row in ("nan,3,7", "2,inf,7", "2,3,7.5")),
         ("mfeat-mor.csv", "0,1,0\n#N/A,3,7\n2,3,7\n"),
     ],
 )
