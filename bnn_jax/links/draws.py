@@ -19,9 +19,8 @@ def bisect(is_before: Callable[[jax.Array], jax.Array], size: int, shape: tuple)
         low, high = bounds
         middle = low + (high - low) // 2
         before = is_before(middle)
-        return jnp.where(before, jnp.minimum(middle + 1, high), low), jnp.where(
-            before, high, middle
-        )
+        after = jnp.minimum(middle + 1, high)
+        return jnp.where(before, after, low), jnp.where(before, high, middle)
 
     bounds = jnp.zeros(shape, jnp.int32), jnp.full(shape, size - 1, jnp.int32)
     return jax.lax.fori_loop(0, size.bit_length(), halve, bounds)[0]

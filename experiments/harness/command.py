@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from absl import flags
 
-from bnn_jax.flags import values as flag_values
 from bnn_jax.flags.flagfile import Assignment, read_command_line
 from bnn_jax.flags.typed import as_text, define_flags, flag
 from bnn_jax.flags.values import Given, last_values, parse_value
@@ -73,10 +72,6 @@ def parse_command(config: type, arguments: Sequence[str]) -> Command:
         raise ValueError(f"That is {n_runs:,} runs, past the limit of {MAX_RUNS:,}. Split it up.")
     grid = [dict(zip(axes, point, strict=True)) for point in itertools.product(*axes.values())]
     return Command(options, [Setting(swept, config(**values, **swept)) for swept in grid])
-
-
-def help_text(config: type) -> str:
-    return flag_values.help_text(config, Options)
 
 
 def _parse_axis(registry: flags.FlagValues, sweep: Assignment, sweepable: set[str]) -> Given:

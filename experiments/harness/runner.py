@@ -15,9 +15,9 @@ from tqdm.auto import tqdm
 from bnn_jax.bridge.interrupts import on_interrupt
 from bnn_jax.cli.errors import short_errors
 from bnn_jax.flags.typed import as_json
-from bnn_jax.flags.values import HELP_FLAGS
+from bnn_jax.flags.values import HELP_FLAGS, help_text
 from experiments.harness import devices, workdir
-from experiments.harness.command import Command, Setting, check_effects, help_text, parse_command
+from experiments.harness.command import Command, Options, Setting, check_effects, parse_command
 from experiments.harness.experiment import Experiment, Outcome, Run
 from experiments.harness.fingerprint import fingerprint
 from experiments.harness.summary import write_summary
@@ -29,7 +29,7 @@ def main(experiment: Experiment, arguments: Sequence[str] | None = None) -> None
     """Runs `experiment` from flags. Bad input ends in a short message and a non-zero status."""
     arguments = sys.argv[1:] if arguments is None else arguments
     if HELP_FLAGS & set(arguments):
-        print(help_text(experiment.config))
+        print(help_text(experiment.config, Options))
         return
     with (
         short_errors(_MEMORY_CURE, "Run the same command again to continue."),
@@ -67,9 +67,7 @@ def run_command(experiment: Experiment, command: Command) -> list[Outcome]:
         pending: dict[_Data, list[Run]] = {}
         for index, run in enumerate(runs):
             if run.name not in outcomes:
-                if (
-                    scratch
-                ):  # every host does the same work, but only the first one's files are kept
+                if scratch:  # every host does the work, but only the first one's files are kept
                     run = dataclasses.replace(run, folder=Path(scratch, str(index)))
                 workdir.claim(run, experiment.name, swept, checksums[index])
                 pending.setdefault(data[run.setting], []).append(run)

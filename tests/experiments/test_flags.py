@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from experiments.harness.command import SHIPPED, help_text, parse_command
+from experiments.harness import main
+from experiments.harness.command import SHIPPED, parse_command
 from experiments.mnist_cca import Config
 
 
@@ -155,9 +156,10 @@ def test_no_flags_is_the_demo(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.cfg")), ids=lambda path: path.name)
-def test_every_shipped_flagfile_suits_the_experiment_that_it_names(path):
+def test_every_shipped_flagfile_suits_the_experiment_that_it_names(path, capsys):
     named = re.search(r"experiments\.(\w+)", path.read_text())
     module = importlib.import_module(f"experiments.{named[1] if named else path.stem}")
     command = parse_command(module.EXPERIMENT.config, [f"--flagfile={path.name}"])
     assert all(isinstance(setting.config, module.EXPERIMENT.config) for setting in command.settings)
-    assert "--sweep" in help_text(module.EXPERIMENT.config)
+    main(module.EXPERIMENT, ["--help"])
+    assert "--sweep" in capsys.readouterr().out
