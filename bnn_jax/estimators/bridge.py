@@ -1,6 +1,7 @@
 """The bridge network on any number of views and any links."""
 
 import math
+import numbers
 from typing import Any, Self
 
 import numpy as np
@@ -76,7 +77,7 @@ class BridgeNetwork(Estimator):
         those of x and y: (0, 1), or (0, 0) with only one view.
         """
         d, e = self._checked_pair(views)
-        if not 0 < prior < 1:
+        if not (isinstance(prior, numbers.Real) and 0 < float(prior) < 1):
             raise ValueError(f"prior is a share above 0 and below 1, not {prior!r}.")
         left, right = self._read(x, d), self._read(y, e)
         if left.shape[0] != right.shape[0]:

@@ -4,6 +4,7 @@ import pathlib
 import subprocess
 import sys
 
+import flax.linen as nn
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,6 +87,24 @@ def test_groups_keep_copies_out_of_the_held_out_rows_with_no_new_step(model, com
     assert apart.epochs_ == 60 and apart.source_ == "towers"
 
 
+def test_towers_that_find_no_more_than_cdmca_are_dropped():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(110, 5))
+    views = [x, x[:, :4] + 1.5 * rng.normal(size=(110, 4))]
+    found = BridgeNetwork(epochs=100, closed_form=True).fit(views)
+    assert (found.source_, found.epochs_, len(found.search_)) == ("closed_form", 0, 3)
+    expected = CDMCA(4).fit(views).transform(x, view=0)
+    np.testing.assert_allclose(found.transform(x, view=0)[:, :4], expected, atol=1e-8)
+
+
+def test_match_keeps_the_closed_forms_precision_where_the_towers_win():
+    x, noise = np.random.default_rng(0).normal(size=(2, 1150, 5))
+    y = x[:, :4] + 0.03 * noise[:, :4]
+    found = BridgeNetwork(epochs=60, closed_form=True).fit([x[:150], y[:150]])
+    best = found.match(x[150:], y[150:], k=1)[0][:, 0]
+    assert found.source_ != "closed_form" and np.mean(best == np.arange(1000)) > 0.99
+
+
 def test_a_small_table_gets_cdmcas_solution_and_compiles_nothing(compilations):
     x, y = TRAIN[1][:40], TRAIN[1][:40, :3] + TEST[1][:40, :3]
     found, linear = BridgeNetwork().fit([x, y]), CDMCA(3).fit([x, y])
@@ -150,6 +169,8 @@ def test_the_manuals_example():
         ({"objective": "cca"}, TRAIN, "objective is .*'bridge'"),
         ({"tower": ["dense", "deep"]}, TRAIN, "tower of view 1 is one of"),
         ({"tower": ["dense"]}, TRAIN, "1 entries for 2 views"),
+        ({"tower": nn.Dense(64)}, TRAIN, r"view 0 is called as tower\(x, train"),
+        ({"learning_rate": "auto"}, TRAIN, "learning_rate is a number"),
         ({"epochs": 0}, TRAIN, "epochs.* at least 1"),
         ({"locality": "full"}, squares(3001), "view 0 has 3,001. Use neighbours"),
     ],

@@ -3,20 +3,24 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+import scipy.optimize
+import scipy.special
 
-from bnn_jax.estimators.network.evidence import aligned_terms
+from bnn_jax.estimators.network.evidence import Rho, aligned_terms, ridges
 from bnn_jax.estimators.network.held_out import Grid
 from bnn_jax.linalg.arrays import divide_or_zero
 
 _PAIRS = 4000  # of each kind, from each grid
+_RIDGE = 0.3
+# What chance alone gains. The same rows set the weights and rho, and chose the epoch and source.
+_DEGREES_OF_FREEDOM = 9
 
 
-def calibrate(seed: int, grids: Sequence[Grid], rho: np.ndarray) -> np.ndarray:
+def calibrate(seed: int, grids: Sequence[Grid], rho: Rho) -> np.ndarray:
     """A weight for each term and then an intercept, for as many linked pairs as unlinked ones.
 
     Linked pairs count by their weight. Together they count as many as the rows that they come
-    from, so the fewer those are, the nearer to even the ridge keeps the odds.
+    from, so the fewer those are, the nearer to even the odds stay.
     """
     rng, evidence, labels, counts = np.random.default_rng(seed), [], [], []
     for grid in grids:
@@ -33,6 +37,24 @@ def calibrate(seed: int, grids: Sequence[Grid], rho: np.ndarray) -> np.ndarray:
     x, y, count = map(np.concatenate, (evidence, labels, counts))
     mean = np.average(x, 0, count)
     unit = divide_or_zero(1.0, np.sqrt(np.average((x - mean) ** 2, 0, count)))
-    fitted = LogisticRegression(solver="newton-cholesky").fit((x - mean) * unit, y, count)
-    slopes = fitted.coef_[0] * unit
-    return np.r_[slopes, fitted.intercept_[0] - slopes @ mean]
+    weights = _shrunk_logistic((x - mean) * unit, y, count, _RIDGE * ridges(unit))
+    slopes = weights[:-1] * unit
+    return np.r_[slopes, weights[-1] - slopes @ mean]
+
+
+def _shrunk_logistic(
+    x: np.ndarray, y: np.ndarray, count: np.ndarray, ridge: np.ndarray
+) -> np.ndarray:
+    """Non-negative slopes and an intercept, less the share of their fit that chance explains."""
+    bounds = [(0, None)] * len(ridge) + [(None, None)]
+    x, ridge = np.c_[x, np.ones(len(x))], np.r_[ridge, 0]
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        log_odds = x @ weights
+        value = count @ (np.logaddexp(0, log_odds) - y * log_odds) + ridge @ weights**2 / 2
+        return value, (count * (scipy.special.expit(log_odds) - y)) @ x + ridge * weights
+
+    found = scipy.optimize.minimize(loss, np.zeros(len(ridge)), jac=True, bounds=bounds)
+    # Twice the usual statistic: unlinked pairs are so many that only the linked ones add noise.
+    chi_squared = 4 * (count.sum() * np.log(2) - found.fun)
+    return found.x * (1 - _DEGREES_OF_FREEDOM / max(chi_squared, _DEGREES_OF_FREEDOM))

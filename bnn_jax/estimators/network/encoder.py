@@ -6,6 +6,7 @@ import flax.linen as nn
 import numpy as np
 
 from bnn_jax.bridge.embed import embed
+from bnn_jax.estimators.network.evidence import Points
 from bnn_jax.estimators.network.scaling import Scaling
 from bnn_jax.linalg.arrays import Matrix, dense
 from bnn_jax.linalg.table import Table
@@ -32,5 +33,7 @@ class Encoder(NamedTuple):
             outputs.append(embed(self.tower, self.variables, rows.reshape(-1, *self.row_shape)))
         return np.hstack([linear, np.concatenate(outputs)])
 
-    def outputs(self, features: np.ndarray) -> np.ndarray:
-        return features[:, self.linear.shape[1] :]
+    def points(self, features: np.ndarray, components: np.ndarray, linear: Scaling) -> Points:
+        """`linear` is from `linear_scalings`."""
+        standard = (features[:, : len(linear.shift)] - linear.shift) * linear.gain
+        return Points(components, features[:, self.linear.shape[1] :], standard)

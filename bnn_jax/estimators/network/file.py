@@ -15,6 +15,7 @@ from bnn_jax.bridge.problem import abstract_call
 from bnn_jax.bridge.towers import ConvTower, DenseTower
 from bnn_jax.estimators import linear_file
 from bnn_jax.estimators.network.encoder import Encoder
+from bnn_jax.estimators.network.evidence import TERMS, Rho
 from bnn_jax.estimators.network.model import Network
 from bnn_jax.estimators.network.scaling import Scaling
 from bnn_jax.estimators.network.settings import objective_name
@@ -35,6 +36,7 @@ def encode(network: Network) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     for d, encoder in enumerate(network.encoders):
         own = {**encoder.scaling._asdict(), "linear": encoder.linear}
         own |= {"ranking": network.rankings[d], "tower": encoder.variables or {}}
+        own["closed_form"] = np.stack([*network.linear[d], network.rho.linear])
         arrays |= {f"encoders.{d}.{name}": x for name, x in flatten_dict(own, sep="/").items()}
     arrays |= {f"calibrations.{d}.{e}": x for (d, e), x in network.calibrations.items()}
     header |= {name: getattr(network, name) for name in _CHOICES}
@@ -45,7 +47,7 @@ def encode(network: Network) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
 
 
 def decode(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray], towers: Any) -> Network:
-    encoders, rankings = [], []
+    encoders, linear, rankings = [], [], []
     given = tower_per_view("auto" if towers is None else towers, len(header["towers"]))
     for d, (shape, stored) in enumerate(zip(header["row_shapes"], header["towers"], strict=True)):
         prefix = f"encoders.{d}."
@@ -58,10 +60,17 @@ def decode(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray], towers: 
             tower = _checked_own_tower(given[d], stored["own"], tuple(shape), variables, d)
         scaling = Scaling(own["shift"], own["gain"])
         encoders.append(Encoder(tuple(shape), scaling, own["linear"], tower, variables))
-        rankings.append(own["ranking"])
-    calibrations = {(d, e): arrays[f"calibrations.{d}.{e}"] for d, e in header["calibrations"]}
-    head = linear_file.decode(header, arrays)
-    return Network(encoders, head, rankings, calibrations, *(header[name] for name in _CHOICES))
+        # The first files had no last term, and so no place for its weight.
+        shift, gain, linear_rho = own.get("closed_form", np.zeros((3, 0)))
+        linear.append(Scaling(shift, gain))
+        rankings.append(np.pad(own["ranking"], [(0, 0), (0, len(TERMS) - own["ranking"].shape[1])]))
+    calibrations = {}
+    for d, e in header["calibrations"]:
+        *slopes, intercept = arrays[f"calibrations.{d}.{e}"]
+        calibrations[d, e] = np.r_[slopes, np.zeros(len(TERMS) - len(slopes)), intercept]
+    head, choices = linear_file.decode(header, arrays), (header[name] for name in _CHOICES)
+    rho = Rho(head.reliabilities, linear_rho)
+    return Network(encoders, head, linear, rho, rankings, calibrations, *choices)
 
 
 def encode_params(params: dict[str, Any]) -> dict[str, Any]:

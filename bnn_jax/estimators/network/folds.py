@@ -7,8 +7,7 @@ import numpy as np
 
 from bnn_jax.cdmca.dataset import Dataset
 from bnn_jax.estimators.network.encoder import Encoder
-from bnn_jax.estimators.network.evidence import Points
-from bnn_jax.estimators.network.head import fit_heads
+from bnn_jax.estimators.network.head import fit_heads, linear_scalings
 from bnn_jax.estimators.network.held_out import HeldOut
 from bnn_jax.links.graph import view_degrees
 from bnn_jax.links.splits import Part, sample_part
@@ -44,12 +43,14 @@ def try_sources(
         ]
         for part in (fold.train, fold.test)
     )
+    graph, n_linear = fold.train.graph, encoders[0].linear.shape[1]
 
     def held_out(source: str) -> HeldOut:
-        heads = fit_heads(source, train, fold.train.graph, encoders[0].linear.shape[1], count)
+        heads = fit_heads(source, train, graph, n_linear, count)
+        linear = linear_scalings(source, train, graph, n_linear)
         points = [
-            Points(head.standard(features), encoder.outputs(features))
-            for head, encoder, features in zip(heads, encoders, test, strict=True)
+            encoder.points(features, head.standard(features), own)
+            for encoder, features, head, own in zip(encoders, test, heads, linear, strict=True)
         ]
         return HeldOut(points, fold.test.graph, fold.seen_degrees)
 

@@ -9,6 +9,7 @@ from bnn_jax.cdmca.decomposition import components
 from bnn_jax.cdmca.problem import decompose_moments
 from bnn_jax.cdmca.settings import Settings
 from bnn_jax.cdmca.streaming import stream_moments
+from bnn_jax.estimators.network.scaling import Scaling
 from bnn_jax.linalg.arrays import divide_or_zero
 from bnn_jax.linalg.eigen import component_signs
 from bnn_jax.linalg.table import Table
@@ -48,6 +49,15 @@ def fit_heads(
     return _heads(features, graph, _canonical(features, graph, towers, n_components, _ROUNDING))
 
 
+def linear_scalings(
+    source: str, features: Sequence[np.ndarray], graph: Graph, n_linear: int
+) -> list[Scaling]:
+    """What standardises the closed form's components; none of them if they are the `source`."""
+    count = 0 if source == "closed_form" else n_linear
+    heads = _heads([x[:, :count] for x in features], graph, [np.eye(count)] * len(features))
+    return [Scaling(head.mean, divide_or_zero(1.0, head.deviations)) for head in heads]
+
+
 def _canonical(
     features: Sequence[np.ndarray],
     graph: Graph,
@@ -69,6 +79,7 @@ def _heads(features: Sequence[np.ndarray], graph: Graph, maps: Sequence[np.ndarr
     heads = []
     degrees = view_degrees(graph, [len(x) for x in features])
     for x, weights, own in zip(features, maps, degrees, strict=True):
-        mean = np.average(x, 0, own)
-        heads.append(Head(mean, weights, np.sqrt(np.average(((x - mean) @ weights) ** 2, 0, own))))
+        shares = own / own.sum()
+        mean = shares @ x
+        heads.append(Head(mean, weights, np.sqrt(shares @ ((x - mean) @ weights) ** 2)))
     return heads

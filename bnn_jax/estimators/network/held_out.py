@@ -15,6 +15,7 @@ from bnn_jax.links.splits import sample_part
 _MIN_RELIABILITY = 0.01  # so that ranking still means something where nothing validated
 _SAMPLE_ROWS = 1000
 _CLEAR_LEAD = 2  # standard errors, roughly
+_LEADING_SHARE = 0.9
 
 
 class HeldOut(NamedTuple):
@@ -42,24 +43,27 @@ def correlations(folds: Sequence[HeldOut]) -> np.ndarray:
     return mean_correlations(pool(products))
 
 
-def strength(folds: Sequence[HeldOut]) -> float:
+def strength(rho: np.ndarray) -> float:
     """The signed squares of the correlations, so that components of noise have little say."""
-    rho = correlations(folds)
     return float(rho @ np.abs(rho))
 
 
-def best_source(tried: Mapping[str, Sequence[HeldOut]]) -> str:
-    """Dropping the closed form is the riskier choice, so the towers alone must lead clearly."""
-
-    def merit(source: str) -> float:
-        figure = strength(tried[source])
-        n_rows = sum(
-            max(np.count_nonzero(links.degrees()) for links in fold.graph.values())
-            for fold in tried[source]
-        )
-        return figure - (source == "towers") * _CLEAR_LEAD * abs(figure) / np.sqrt(n_rows)
-
-    return max(tried, key=merit)
+def best_source(tried: Mapping[str, HeldOut]) -> str:
+    """The closed form stays unless another source is clearly stronger, and starts as strongly."""
+    rho = {source: correlations([fold]) for source, fold in tried.items()}
+    linear = rho.pop("closed_form")
+    n_rows = max(np.count_nonzero(own.degrees()) for own in tried["closed_form"].graph.values())
+    error = _CLEAR_LEAD / np.sqrt(n_rows)  # of one correlation
+    n_real = np.count_nonzero(reliabilities(linear) > error)
+    merits = {"closed_form": strength(linear)}
+    for source, own in rho.items():
+        # Towers that learnt few rows by heart put components of noise ahead of the real ones.
+        starts_well = strength(own[:n_real]) >= _LEADING_SHARE * strength(linear[:n_real])
+        noise = np.sqrt(3 * np.count_nonzero(own)) / n_rows  # in the strength of unrelated rows
+        if starts_well and strength(own) > strength(linear) + _CLEAR_LEAD * noise:
+            # Dropping the closed form altogether is the riskier choice.
+            merits[source] = strength(own) - (source == "towers") * error * abs(strength(own))
+    return max(merits, key=merits.__getitem__)
 
 
 def reliabilities(rho: np.ndarray) -> np.ndarray:

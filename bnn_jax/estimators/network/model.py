@@ -8,7 +8,8 @@ import scipy.special
 from bnn_jax.cdmca.model import Model, embed
 from bnn_jax.cdmca.priors import look_up
 from bnn_jax.estimators.network.encoder import Encoder
-from bnn_jax.estimators.network.evidence import Points, aligned_terms, weighted_features
+from bnn_jax.estimators.network.evidence import Points, Rho, aligned_terms, weighted_features
+from bnn_jax.estimators.network.scaling import Scaling
 from bnn_jax.linalg.arrays import Matrix, divide_or_zero
 from bnn_jax.linalg.top_k import top_inner_products
 
@@ -18,6 +19,8 @@ _BLOCK_ROWS = 2**14
 class Network(NamedTuple):
     encoders: list[Encoder]
     head: Model  # its means and weights are for the features; all else is for the columns
+    linear: list[Scaling]  # for each view, from `linear_scalings`
+    rho: Rho
     rankings: list[np.ndarray]  # for each view, from `ranking_weights`
     calibrations: dict[tuple[int, int], np.ndarray]  # for d <= e, from `calibrate`
     source: str  # of the components: one of `head.SOURCES`
@@ -30,7 +33,7 @@ def match(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each query's `k` best candidates and their scores. Candidates are embedded block by block."""
     d, e = views
-    u, rho = _points(network, queries, d), network.head.reliabilities
+    u, rho = _points(network, queries, d), network.rho
     prior, known = look_up(network.head.views[e].priors, candidates)
     weights = network.rankings[e][int(known.mean() >= 0.5)]
     best, scores = np.empty((queries.shape[0], 0), np.int64), np.empty((queries.shape[0], 0))
@@ -54,7 +57,7 @@ def probability(
             f"No linked and unlinked pairs between view {d} and view {e} could be held out, so "
             "there is nothing to calibrate on. Fit with more such links, or call match."
         )
-    rho = network.head.reliabilities
+    rho = network.rho
     evidence = [
         aligned_terms(_points(network, x[rows], d), _points(network, y[rows], e), rho)
         for rows in _blocks(x)
@@ -67,7 +70,7 @@ def _points(network: Network, values: Matrix, view: int) -> Points:
     encoder, deviations = network.encoders[view], network.head.views[view].deviations
     features = encoder.features(values)
     components = divide_or_zero(embed(network.head, features, view), deviations)
-    return Points(components, encoder.outputs(features))
+    return encoder.points(features, components, network.linear[view])
 
 
 def _blocks(values: Matrix) -> list[slice]:

@@ -14,11 +14,11 @@ from bnn_jax.links.splits import Part, without_self_links
 
 MAX_FULL_LOCALITY_ROWS = 3000
 FEWEST_ROWS_FOR_TOWERS = 100
-_MANY_ROWS = 20_000
+_FEW_ROWS, _MANY_ROWS = 1000, 20_000
 
 
 class Plan(NamedTuple):
-    splits: list[tuple[Part, Part]]  # (training, held-out)
+    splits: list[tuple[Part, Part]]  # (training, held-out); towers train on the first only
     trains: bool
     solves: bool  # the closed form, for its components or for its choice of locality
     refits: bool  # the towers, on all rows
@@ -33,8 +33,9 @@ def make_plan(settings: NetworkSettings, data: Dataset) -> Plan:
     can_solve = sum(min(table.shape) for table in data.tables) <= MAX_AXES
     if settings.closed_form is True:
         check_size(settings.linear, [table.shape for table in data.tables])
-    n_reached = data.n_rows if settings.locality else map(np.count_nonzero, data.degrees)
-    is_small = max(n_reached) < FEWEST_ROWS_FOR_TOWERS or not first
+    n_linked = max(map(np.count_nonzero, data.degrees))
+    n_reached = max(data.n_rows) if settings.locality else n_linked
+    is_small = n_reached < FEWEST_ROWS_FOR_TOWERS or not first
     if is_small and can_solve and settings.wants_closed_form and not settings.asks_for_towers:
         return Plan([*first, *splits], trains=False, solves=True, refits=False)
     if not first and settings.epochs == "auto":
@@ -43,6 +44,8 @@ def make_plan(settings: NetworkSettings, data: Dataset) -> Plan:
             "early. Set epochs to a number, or add rows."
         )
     solves = can_solve and (settings.wants_closed_form or settings.locality == "auto")
+    if solves and settings.wants_closed_form and n_linked < _FEW_ROWS:
+        first += splits  # should the closed form win, one fold is too few to calibrate it on
     return Plan(first, trains=True, solves=solves, refits=not (is_large and first))
 
 

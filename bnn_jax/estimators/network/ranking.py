@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.optimize
 
-from bnn_jax.estimators.network.evidence import TERMS, terms
+from bnn_jax.estimators.network.evidence import TERMS, Rho, ridges, terms
 from bnn_jax.estimators.network.held_out import Grid
 from bnn_jax.linalg.arrays import divide_or_zero
 
@@ -21,7 +21,7 @@ class _Task(NamedTuple):
     barred: np.ndarray  # a query against itself
 
 
-def ranking_weights(grids: Sequence[Grid], rho: np.ndarray, view: int) -> np.ndarray:
+def ranking_weights(grids: Sequence[Grid], rho: Rho, view: int) -> np.ndarray:
     """(2, TERMS), for new and for fitted candidates of `view`. Only the latter have priors."""
     own = [grid for grid in grids if grid.views[1] == view]
     own += [grid.transpose() for grid in grids if grid.views[0] == view != grid.views[1]]
@@ -33,7 +33,7 @@ def ranking_weights(grids: Sequence[Grid], rho: np.ndarray, view: int) -> np.nda
     return np.stack([new, _fit([_task(grid, rho, True, _CELLS // len(own)) for grid in own])])
 
 
-def _task(grid: Grid, rho: np.ndarray, with_prior: bool, n_cells: int) -> _Task:
+def _task(grid: Grid, rho: Rho, with_prior: bool, n_cells: int) -> _Task:
     (u, v), prior = grid.points, grid.priors[1]
     asked = np.flatnonzero((grid.weights > 0).any(axis=1))
     asked = asked[:: -(-len(asked) * len(prior) // n_cells)]
@@ -48,10 +48,11 @@ def _fit(tasks: Sequence[_Task]) -> np.ndarray:
     unit = divide_or_zero(1.0, np.mean([task.terms.std(axis=(1, 2)) for task in tasks], axis=0))
     n_queries = sum(len(task.targets) for task in tasks)
     observed = sum(np.tensordot(task.terms, task.targets) for task in tasks) * unit
+    ridge = _RIDGE * ridges(unit)
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        value = (_RIDGE / 2 * weights - observed) @ weights
-        gradient = _RIDGE * weights - observed
+        value = (ridge / 2 * weights - observed) @ weights
+        gradient = ridge * weights - observed
         for task in tasks:
             scores = np.tensordot((weights * unit).astype(np.float32), task.terms, 1)
             scores[task.barred] = -np.inf

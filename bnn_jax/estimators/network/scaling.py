@@ -12,6 +12,7 @@ from bnn_jax.linalg.table import Table, column_bounds
 
 _SPARSE_SHARE, _SPARSE_COLUMNS = 0.1, 32
 _MOST_DEVIATIONS = 10  # in a column's range, so that a rare value is not blown up
+_FARTHEST = 1e12  # so that a wild new value overflows in no float32 layer
 
 
 class Scaling(NamedTuple):
@@ -19,7 +20,10 @@ class Scaling(NamedTuple):
     gain: np.ndarray
 
     def read(self, values: Matrix, rows: slice) -> Matrix:
-        return Table(values, self.shift, self.gain).read(rows).astype(np.float32)
+        scaled = Table(values, self.shift, self.gain).read(rows)
+        cells = scaled if isinstance(scaled, np.ndarray) else scaled.data
+        np.clip(cells, -_FARTHEST, _FARTHEST, out=cells)
+        return scaled.astype(np.float32)
 
 
 def is_mostly_zero(values: Matrix, row_shape: tuple[int, ...]) -> bool:
@@ -37,13 +41,15 @@ def learn_scaling(values: Matrix, row_shape: tuple[int, ...]) -> Scaling:
         return Scaling(table.shift, table.gain)
     mean, variance = column_moments(table, np.ones(values.shape[0]))
     unit = divide_or_zero(1.0, table.gain)
-    mean, variance = table.shift + mean * unit, variance * unit**2
+    mean, spread = table.shift + mean * unit, np.sqrt(variance) * unit
     if len(row_shape) > 1:
         low, high = (bound.reshape(-1, row_shape[-1]) for bound in column_bounds(values))
-        means, variances = (moment.reshape(low.shape) for moment in (mean, variance))
-        by_channel = means.mean(0), variances.mean(0) + means.var(0), high.max(0) - low.min(0)
-        mean, variance, unit = (np.tile(own, len(low)) for own in by_channel)
-    spread = np.maximum(np.sqrt(variance), unit / _MOST_DEVIATIONS)
+        means, spreads = mean.reshape(low.shape), spread.reshape(low.shape)
+        # `hypot` squares nothing, which could overflow.
+        pooled = np.hypot.reduce(np.hypot(spreads, means - means.mean(0))) / np.sqrt(len(low))
+        by_channel = means.mean(0), pooled, high.max(0) - low.min(0)
+        mean, spread, unit = (np.tile(own, len(low)) for own in by_channel)
+    spread = np.maximum(spread, unit / _MOST_DEVIATIONS)
     return Scaling(mean, divide_or_zero(1.0, spread * (unit > 0)))
 
 

@@ -1,6 +1,7 @@
 """What a user asks of a bridge network, and the checks on it."""
 
 import dataclasses
+import numbers
 from typing import Any
 
 from bnn_jax.bridge.config import TrainConfig
@@ -32,6 +33,8 @@ class NetworkSettings:
     def __post_init__(self) -> None:
         Settings(self.n_components, locality=self.locality, seed=self.seed)
         check_count("batch_size", self.batch_size, 2)
+        if not isinstance(self.learning_rate, numbers.Real):
+            raise ValueError(f"learning_rate is a number above 0, not {self.learning_rate!r}.")
         if self.epochs != "auto":
             check_count('epochs, if not "auto",', self.epochs, 1)
         if self.closed_form not in (True, False, "auto"):

@@ -1,5 +1,6 @@
 """The tower that fits each view."""
 
+import inspect
 import math
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -71,6 +72,13 @@ def is_narrow(row_shape: tuple[int, ...]) -> bool:
 
 
 def output_size(tower: nn.Module, row_shape: tuple[int, ...], view: int) -> int:
+    try:
+        inspect.signature(tower.__call__).bind("x", train=False)
+    except TypeError as error:
+        raise ValueError(
+            f"The tower of view {view} is called as tower(x, train=...), which fails: {error}. "
+            "Define __call__(self, x, *, train)."
+        ) from error
     output, _ = abstract_call(tower, row_shape)
     if output.ndim != 2:
         raise ValueError(
