@@ -15,7 +15,7 @@ from bnn_jax.bridge.sparse_rows import SparseRows
 from bnn_jax.links import Dense, Graph, Links, Paired, SameLabel, Sparse, Weights
 
 _FEWEST_ROWS, _FEWEST_STEPS = 1024, 128
-_SMALL_CELLS = 2**25  # beyond this, a copy costs more memory than a compilation costs time
+_SMALL_CELLS = 2**22  # every run pays for the padded copy, and only a few save a compilation
 
 
 def padded_problem(views: Sequence[Any], graph: Graph) -> Problem:
@@ -52,7 +52,7 @@ def _rounded(size: int, least: int = _FEWEST_ROWS) -> int:
 
 def _padded(array: np.ndarray, mode: Any = "constant") -> np.ndarray:
     extra = _rounded(len(array)) - len(array)
-    return np.pad(array, [(0, extra)] + [(0, 0)] * (array.ndim - 1), mode)
+    return np.pad(array, [(0, extra)] + [(0, 0)] * (array.ndim - 1), mode) if extra else array
 
 
 def _padded_view(view: Any) -> Any:

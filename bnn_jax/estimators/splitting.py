@@ -44,5 +44,7 @@ def split_rows(
         if len(set().union(*graph)) == len(inputs.views):  # `score` needs links for every view
             splits.append((train, test._replace(graph=graph)))
     if not splits:
-        raise ValueError("There are too few linked rows or groups to hold any out. Add more.")
+        raise ValueError(
+            "There are too few linked rows or groups to hold any out. Add more, or lower n_folds."
+        )
     return ((fold(*train), fold(*test)) for train, test in splits)

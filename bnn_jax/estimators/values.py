@@ -41,6 +41,8 @@ def checked_values(view: Any, number: int) -> Matrix:
         values = _numbers_only(values, number, names)
     elif values.dtype == jnp.bfloat16:
         values = values.astype(np.float32)
+    elif values.dtype == np.longdouble:
+        values = values.astype(np.float64)
     elif values.dtype.kind not in "biuf":
         raise ValueError(f"View {number} holds {values.dtype}. Convert it to real numbers.")
     if scipy.sparse.issparse(values):

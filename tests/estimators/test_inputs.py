@@ -27,6 +27,7 @@ def with_cell(array, value, at=(2, 1)):
         np.ndarray.tolist,
         np.int8,
         np.float16,
+        np.longdouble,
         np.asfortranarray,
         scipy.sparse.coo_matrix,
         lambda x: scipy.sparse.lil_array(np.int8(x)),

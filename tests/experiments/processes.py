@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 
 ROOT = Path(__file__).parents[2]
+# After a failed write, tensorstore's own threads sometimes print a traceback with this frame.
+_LATE_WRITE = "in call_soon_threadsafe"
 
 
 class TinyExperiment:
@@ -53,7 +55,7 @@ def finish(process, status=0):
     finally:
         process.kill()
     assert process.returncode == status, output
-    assert "Traceback" not in output, output
+    assert output.count("Traceback") == output.count(_LATE_WRITE), output
     return output
 
 

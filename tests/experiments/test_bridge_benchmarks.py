@@ -14,9 +14,8 @@ from experiments.mnist_cca import Config
 def test_the_benchmarks_read_the_papers_flagfile_as_the_experiment_does():
     config = parse_command(Config, ["--flagfile=mnist_paper.cfg"]).settings[0].config
     assert {name: getattr(config, name) for name in bridge_task.PAPER} == bridge_task.PAPER
-    assert config.towers([(28, 14, 1)]) == (
-        ConvTower(output_norm=False, dtype=np.dtype("float32")),
-    )
+    tower = config.make_tower((28, 14, 1), config.make_objective())
+    assert tower == ConvTower(output_norm=False, dtype=np.dtype("float32"))
 
 
 def test_a_row_holds_both_sides():
