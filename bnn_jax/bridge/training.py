@@ -21,6 +21,7 @@ from bnn_jax.bridge.placement import Parallel, Placement, choose_placement
 from bnn_jax.bridge.problem import Problem, check_towers, checksum
 from bnn_jax.bridge.record import Record
 from bnn_jax.bridge.sharding import take
+from bnn_jax.linalg.threads import shared_cores
 
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 T = TypeVar("T")
@@ -109,7 +110,12 @@ def _train_together(
         disable=jax.process_index() > 0 or start == total,
     )
     saved_at = time.monotonic()
-    with bar, deferred_interrupts() as interrupted, contextlib.closing(stretches):
+    with (
+        bar,
+        deferred_interrupts() as interrupted,
+        contextlib.closing(stretches),
+        shared_cores([]),  # after DCCA's small eigen-solves, BLAS threads spin on the towers' cores
+    ):
         for span, states, infos in stretches:
             for index, tracker in enumerate(trackers):
                 tracker.advance(take(states, index), take(infos, index))
