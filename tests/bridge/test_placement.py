@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from jax.sharding import AbstractMesh, NamedSharding, PartitionSpec
+from jax.sharding import AbstractMesh, AxisType, NamedSharding, PartitionSpec
 
 from bnn_jax.bridge import sharding
 from bnn_jax.bridge.batches import draw_epoch, epoch_shape
@@ -63,7 +63,7 @@ def test_a_diverged_run_does_not_harm_its_neighbour(towers, problem, assert_stat
     ids=["step", "sweep"],
 )
 def test_training_lowers_for_eight_accelerators(towers, problem, platform, stretch, n_runs, dtype):
-    mesh = AbstractMesh((8,), (sharding.AXIS,))
+    mesh = AbstractMesh((8,), (sharding.AXIS,), (AxisType.Auto,))
     towers = tuple(tower.clone(dtype=dtype) for tower in towers)
 
     def one_run():
