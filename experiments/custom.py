@@ -6,7 +6,7 @@ import numpy as np
 
 from bnn_jax.cli.evaluation import N_FOLDS, evaluate
 from bnn_jax.cli.matching import DEPTHS
-from bnn_jax.cli.methods import Recipe, choose_recipe, fit_pipeline
+from bnn_jax.cli.methods import Recipe, choose_recipe, estimator_class, fit_pipeline
 from bnn_jax.cli.options import Analysis, FileFlags, StudyFlags
 from bnn_jax.cli.output import say
 from bnn_jax.cli.study import Study, read_study
@@ -48,7 +48,9 @@ def load(config: Config) -> Study:
 
 
 def check(config: Config, study: Study) -> tuple[Recipe, int, int]:
-    return choose_recipe(config, study), config.n_permutations, config.folds
+    recipe = choose_recipe(config, study)
+    estimator_class(recipe)  # a network brings JAX, which the harness asks for the other hosts
+    return recipe, config.n_permutations, config.folds
 
 
 def run_one(run: Run[Config], study: Study) -> Outcome:

@@ -21,7 +21,7 @@ from bnn_jax.cli.commands import Embed, Fit, Match
 from bnn_jax.cli.errors import short_errors
 from bnn_jax.flags.values import HELP_FLAGS, help_text, parse_config
 
-# The work is imported late, so that help and a mistyped flag do not wait for JAX.
+# The work is imported late, so that help and a mistyped flag do not wait for NumPy and Polars.
 _COMMANDS: dict[str, tuple[type, str]] = {
     "fit": (Fit, "bnn_jax.cli.fit:fit"),
     "embed": (Embed, "bnn_jax.cli.apply:embed"),

@@ -13,6 +13,7 @@ from bnn_jax.cli.options import MethodFlags
 from bnn_jax.cli.preparation import Preparation, learn_preparation, prepare
 from bnn_jax.cli.rows import Rows
 from bnn_jax.cli.study import Schema, Study
+from bnn_jax.estimators.plain import PLAIN
 from bnn_jax.linalg.arrays import Matrix
 
 _METHODS = {
@@ -67,10 +68,16 @@ def _given(flags: MethodFlags, names: Sequence[str]) -> dict[str, Any]:
     return {n: getattr(flags, n) for n in names if getattr(flags, n) != getattr(MethodFlags, n)}
 
 
+def estimator_class(recipe: Recipe) -> Any:
+    """Only the network's imports JAX and scikit-learn."""
+    kind = _METHODS[recipe.method][0]
+    return PLAIN.get(kind) or getattr(bnn_jax, kind)
+
+
 def fit_pipeline(
     recipe: Recipe, schemas: Sequence[Schema], views: Sequence[Rows], links: Any, seed: int
 ) -> Pipeline:
-    estimator = getattr(bnn_jax, _METHODS[recipe.method][0])(**dict(recipe.arguments), seed=seed)
+    estimator = estimator_class(recipe)(**dict(recipe.arguments), seed=seed)
     pipeline = Pipeline(estimator, schemas, [learn_preparation(rows) for rows in views])
     inputs = [pipeline.inputs(rows, d) for d, rows in enumerate(views)]
     with naming_views([schema.name for schema in schemas]):

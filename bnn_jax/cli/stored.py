@@ -13,6 +13,7 @@ from bnn_jax.cli.preparation import Covariate, Preparation
 from bnn_jax.cli.study import Schema
 from bnn_jax.estimators.loading import load
 from bnn_jax.estimators.model_file import ModelFileError, read_model_file, write_model_file
+from bnn_jax.estimators.plain import PLAIN
 
 MODEL_NAME = "model.safetensors"
 TABLES_VERSION = 1
@@ -40,7 +41,8 @@ def load_pipeline(given: Path) -> Stored:
     path = given / MODEL_NAME if given.is_dir() else given
     if not path.is_file():
         raise ValueError(f"There is no model at {path}. --model is the --out of bnn-jax fit.")
-    file, estimator = read_model_file(path), load(path)
+    file = read_model_file(path)
+    estimator = PLAIN[file.kind].from_model_file(file) if file.kind in PLAIN else load(path)
     if "tables" not in file.header:
         return Stored(_bare_pipeline(estimator), imputes=False)
     tables = file.header["tables"]

@@ -1,13 +1,12 @@
 """The calls that every estimator shares."""
 
 import abc
+import inspect
 import numbers
 import os
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from bnn_jax.cdmca import model
 from bnn_jax.cdmca.settings import check_count
@@ -19,7 +18,7 @@ from bnn_jax.linalg.arrays import Matrix
 from bnn_jax.links import Graph
 
 
-class Estimator(BaseEstimator, abc.ABC):
+class Estimator(abc.ABC):
     """A linear `model_` of each view's features. docs/estimators.md describes the calls."""
 
     _kind: ClassVar[str]
@@ -86,9 +85,11 @@ class Estimator(BaseEstimator, abc.ABC):
 
     def save(self, path: str | os.PathLike) -> None:
         """Writes one safetensors file, atomically. `bnn_jax.load` reads it."""
-        check_is_fitted(self)
+        self._check_fitted()
         header, arrays = self._encode()
-        header = {"params": self.get_params(), "column_names": self.feature_names_in_} | header
+        arguments = inspect.signature(type(self)).parameters
+        params = {name: value for name, value in vars(self).items() if name in arguments}
+        header = {"params": params, "column_names": self.feature_names_in_} | header
         write_model_file(path, ModelFile(self._kind, header, arrays))
 
     def _adopt(self, fitted: model.Model, names: list[list[str] | None]) -> Self:
@@ -98,8 +99,14 @@ class Estimator(BaseEstimator, abc.ABC):
         self.search_ = fitted.search
         return self
 
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "model_"):
+            from sklearn.exceptions import NotFittedError  # slow to import
+
+            raise NotFittedError(f"This {self._kind} is not fitted yet. Call fit first.")
+
     def _checked_view(self, view: Any) -> int:
-        check_is_fitted(self)
+        self._check_fitted()
         if not isinstance(view, numbers.Integral) or not 0 <= int(view) < len(self.loadings_):
             raise ValueError(
                 f"The views are numbered 0 to {len(self.loadings_) - 1}, not {view!r}."
@@ -111,7 +118,7 @@ class Estimator(BaseEstimator, abc.ABC):
         return self._checked_view(default if target is None else target)
 
     def _checked_pair(self, views: Any) -> tuple[int, int]:
-        check_is_fitted(self)
+        self._check_fitted()
         if views is not None and np.shape(views) != (2,):
             raise ValueError(f"views is two view numbers, such as (0, 1), not {views!r}.")
         d, e = (0, min(1, len(self.loadings_) - 1)) if views is None else views
@@ -122,7 +129,7 @@ class Estimator(BaseEstimator, abc.ABC):
         return fitted_columns(x, view, self.feature_names_in_[view], len(self.loadings_[view]))
 
     def _all_views(self, views: Any) -> list[Any]:
-        check_is_fitted(self)
+        self._check_fitted()
         if hasattr(views, "ndim") or len(view_list(views)) != len(self.loadings_):
             raise ValueError(
                 f"The model has {len(self.loadings_)} view(s), so pass a list of that many. "

@@ -5,6 +5,7 @@ import numbers
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from bnn_jax.cdmca.settings import Locality
 from bnn_jax.estimators.base import Estimator
@@ -17,7 +18,7 @@ from bnn_jax.estimators.values import checked_values, column_names
 from bnn_jax.linalg.arrays import Matrix
 
 
-class BridgeNetwork(Estimator):
+class BridgeNetwork(Estimator, BaseEstimator):
     """Trains a tower for each view, so that linked rows lie close. See docs/bridge-network.md.
 
     Args:

@@ -1,13 +1,11 @@
 """Cross-domain matching correlation analysis: any number of views, and any links."""
 
-import dataclasses
-from typing import Any
+from sklearn.base import BaseEstimator
 
-from bnn_jax.cdmca.settings import Locality, Settings
-from bnn_jax.estimators.linear import LinearEstimator
+from bnn_jax.estimators.plain import PlainCDMCA
 
 
-class CDMCA(LinearEstimator):
+class CDMCA(PlainCDMCA, BaseEstimator):
     """Finds linear maps under which linked rows lie close (Okuno and Shimodaira's poster).
 
     Args:
@@ -21,33 +19,3 @@ class CDMCA(LinearEstimator):
         bandwidth: the heat kernel's t, for scaled columns: "auto", a number, or one per view.
         holdout: whether cross-validation holds out "rows", or "links" among the same rows.
     """
-
-    _kind = "CDMCA"
-
-    def __init__(
-        self,
-        n_components: int = 2,
-        shrinkage: Any = "auto",
-        locality: Locality = "auto",
-        *,
-        weighting: str = "cdmca",
-        constraint: str = "auto",
-        scale: str | None = "range",
-        bandwidth: Any = "auto",
-        n_folds: int = 5,
-        holdout: str = "rows",
-        seed: int = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.shrinkage = shrinkage
-        self.locality = locality
-        self.weighting = weighting
-        self.constraint = constraint
-        self.scale = scale
-        self.bandwidth = bandwidth
-        self.n_folds = n_folds
-        self.holdout = holdout
-        self.seed = seed
-
-    def _settings(self) -> Settings:
-        return Settings(**{f.name: getattr(self, f.name) for f in dataclasses.fields(Settings)})

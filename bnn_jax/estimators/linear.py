@@ -1,4 +1,4 @@
-"""What `CCA` and `CDMCA` share: a scikit-learn shell around `bnn_jax.cdmca`."""
+"""What `CCA` and `CDMCA` share: the estimator's calls, on `bnn_jax.cdmca`."""
 
 import abc
 from collections.abc import Callable

@@ -5,7 +5,6 @@ import numbers
 from collections.abc import Sequence
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 import scipy.sparse
 
@@ -39,7 +38,7 @@ def checked_values(view: Any, number: int) -> Matrix:
         )
     if values.dtype.kind in "OUS":
         values = _numbers_only(values, number, names)
-    elif values.dtype == jnp.bfloat16:
+    elif values.dtype.kind == "V" and values.dtype.name == "bfloat16":
         values = values.astype(np.float32)
     elif values.dtype == np.longdouble:
         values = values.astype(np.float64)

@@ -8,10 +8,10 @@ import functools
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import scipy.sparse
+
+from bnn_jax.linalg.lazy_jax import jax, jax_is_loaded, jnp
 
 Array: TypeAlias = Any  # NumPy or JAX
 Matrix: TypeAlias = Any  # NumPy or SciPy sparse
@@ -25,6 +25,8 @@ def full_precision(function: Callable[_Arguments, _Result]) -> Callable[_Argumen
 
     @functools.wraps(function)
     def wrapped(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        if not jax_is_loaded():
+            return function(*args, **kwargs)
         with jax.default_matmul_precision("highest"):
             return function(*args, **kwargs)
 
@@ -33,7 +35,7 @@ def full_precision(function: Callable[_Arguments, _Result]) -> Callable[_Argumen
 
 def namespace(*trees: Any) -> Any:
     """`jax.numpy` if any leaf is a JAX array or tracer, else `numpy`."""
-    if _HOST_TYPES.issuperset(map(type, trees)):  # the common case, on a hot path
+    if _HOST_TYPES.issuperset(map(type, trees)) or not jax_is_loaded():
         return np
     return jnp if any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(trees)) else np
 

@@ -1,13 +1,14 @@
 """The spectrum of a covariance, from which the whitening at every shrinkage follows for free."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import scipy.linalg
 
 from bnn_jax.linalg.arrays import Array, divide_or_zero, namespace
+from bnn_jax.linalg.lazy_jax import jax, jnp
 
 # Relative to the largest variance. Below it lies rounding: float64's in a product, or float32's
 # in the data.

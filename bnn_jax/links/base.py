@@ -1,11 +1,13 @@
 """Links between two sets of rows, as an operator: the matrix W need never be stored."""
 
+from __future__ import annotations
+
 import abc
 
-import jax
 import numpy as np
 
 from bnn_jax.linalg.arrays import Array, namespace
+from bnn_jax.linalg.lazy_jax import jax
 
 
 class Weights(abc.ABC):
@@ -21,7 +23,7 @@ class Weights(abc.ABC):
         """The number of left rows and of right rows."""
 
     @abc.abstractmethod
-    def transpose(self) -> "Weights":
+    def transpose(self) -> Weights:
         """The same weights, seen from the right rows."""
 
     @abc.abstractmethod
@@ -29,7 +31,7 @@ class Weights(abc.ABC):
         """W @ x, from (right rows, columns) to (left rows, columns)."""
 
     @abc.abstractmethod
-    def take(self, left: np.ndarray, right: np.ndarray) -> "Weights":
+    def take(self, left: np.ndarray, right: np.ndarray) -> Weights:
         """W[left][:, right], for distinct row indices. On the host only."""
 
     def degrees(self) -> Array:
@@ -41,10 +43,10 @@ class Links(Weights):
     """Weights that can also be looked up and drawn from, under `jit`."""
 
     @abc.abstractmethod
-    def transpose(self) -> "Links": ...
+    def transpose(self) -> Links: ...
 
     @abc.abstractmethod
-    def take(self, left: np.ndarray, right: np.ndarray) -> "Links": ...
+    def take(self, left: np.ndarray, right: np.ndarray) -> Links: ...
 
     @abc.abstractmethod
     def linked(self, left: jax.Array, right: jax.Array) -> jax.Array:

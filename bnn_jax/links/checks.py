@@ -5,10 +5,11 @@ import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import jax
 import numpy as np
 import scipy.sparse
 
+from bnn_jax.linalg.arrays import namespace
+from bnn_jax.linalg.lazy_jax import jax
 from bnn_jax.links.base import Weights
 from bnn_jax.links.dense import Dense
 from bnn_jax.links.graph import Graph, without_empty_blocks
@@ -95,7 +96,7 @@ def _checked_block(given: Any, d: int, e: int, shape: tuple[int, int]) -> Weight
     if isinstance(given, Dense | Sparse):
         given = np.asarray(given.matrix) if isinstance(given, Dense) else given.to_matrix()
     if isinstance(given, Weights):
-        return jax.device_get(given)
+        return given if namespace(given) is np else jax.device_get(given)
     if given.dtype.kind not in "biuf":
         raise ValueError(f"{name} must be real numbers, not {given.dtype}.")
 

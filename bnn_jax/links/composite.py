@@ -4,14 +4,14 @@ import dataclasses
 import functools
 import operator
 
-import jax
 import numpy as np
 
 from bnn_jax.linalg.arrays import Array
+from bnn_jax.linalg.lazy_jax import pytree
 from bnn_jax.links.base import Weights
 
 
-@jax.tree_util.register_dataclass
+@pytree
 @dataclasses.dataclass(frozen=True)
 class Smoothed(Weights):
     """V = S W S', the poster's proposal: each link spreads to the neighbours of its two ends."""
@@ -40,7 +40,7 @@ class Smoothed(Weights):
         )
 
 
-@jax.tree_util.register_dataclass
+@pytree
 @dataclasses.dataclass(frozen=True)
 class Sum(Weights):
     """The terms added up; all have one shape."""
@@ -61,7 +61,7 @@ class Sum(Weights):
         return Sum(tuple(term.take(left, right) for term in self.terms))
 
 
-@jax.tree_util.register_dataclass
+@pytree
 @dataclasses.dataclass(frozen=True)
 class Difference(Weights):
     """`whole` without `part`, whose weights it holds."""

@@ -1,12 +1,12 @@
 """Searching and drawing in long arrays, under `jit`."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 
-import jax
-import jax.numpy as jnp
-
 from bnn_jax.linalg.arrays import Array
+from bnn_jax.linalg.lazy_jax import jax, jnp
 
 
 def bisect(is_before: Callable[[jax.Array], jax.Array], size: int, shape: tuple) -> jax.Array:

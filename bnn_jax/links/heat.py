@@ -3,12 +3,11 @@
 import dataclasses
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import scipy.sparse
 
 from bnn_jax.linalg.arrays import Array, Matrix, dense, full_precision, namespace
+from bnn_jax.linalg.lazy_jax import jax, jnp, pytree
 from bnn_jax.linalg.table import row_chunks
 from bnn_jax.linalg.threads import in_parallel
 from bnn_jax.links.base import Weights
@@ -19,7 +18,7 @@ _TRACED_BLOCK_ROWS = 256
 _COINCIDENT = 1e-5  # relative to the mean squared distance
 
 
-@jax.tree_util.register_dataclass
+@pytree
 @dataclasses.dataclass(frozen=True)
 class HeatKernel(Weights):
     """exp(-|left_i - right_j|^2): the points are in units of the bandwidth's root."""

@@ -1,15 +1,16 @@
 """Every two rows that share a label are linked; only the two label vectors are stored."""
 
+from __future__ import annotations
+
 import dataclasses
 import functools
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import numpy.typing as npt
 
 from bnn_jax.linalg.arrays import Array, namespace
+from bnn_jax.linalg.lazy_jax import jax, jnp, pytree
 from bnn_jax.links.base import Links
 from bnn_jax.links.draws import draw_by_weight
 from bnn_jax.links.ids import row_ids
@@ -17,7 +18,7 @@ from bnn_jax.links.sparse import Sparse
 
 
 @functools.partial(
-    jax.tree_util.register_dataclass,
+    pytree,
     data_fields=["left", "right"],
     meta_fields=["n_labels"],
     drop_fields=["ids"],
@@ -35,13 +36,13 @@ class SameLabel(Links):
     def shape(self) -> tuple[int, int]:
         return len(self.left), len(self.right)
 
-    def transpose(self) -> "SameLabel":
+    def transpose(self) -> SameLabel:
         return SameLabel(self.right, self.left, self.n_labels, self.ids[::-1])
 
     def multiply(self, x: Array) -> Array:
         return membership(self.right, self.n_labels).transpose().multiply(x)[self.left]
 
-    def take(self, left: np.ndarray, right: np.ndarray) -> "SameLabel":
+    def take(self, left: np.ndarray, right: np.ndarray) -> SameLabel:
         return SameLabel(self.left[left], self.right[right], self.n_labels)
 
     def linked(self, left: jax.Array, right: jax.Array) -> jax.Array:

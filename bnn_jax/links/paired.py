@@ -1,18 +1,19 @@
 """Row i with row i: W is the identity."""
 
+from __future__ import annotations
+
 import dataclasses
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import scipy.sparse
 
 from bnn_jax.linalg.arrays import Array
+from bnn_jax.linalg.lazy_jax import jax, jnp, pytree
 from bnn_jax.links.base import Links
 from bnn_jax.links.sparse import Sparse
 
 
-@jax.tree_util.register_dataclass
+@pytree
 @dataclasses.dataclass(frozen=True)
 class Paired(Links):
     """Each of `n_rows` left rows is linked to the right row with the same index."""
@@ -23,7 +24,7 @@ class Paired(Links):
     def shape(self) -> tuple[int, int]:
         return self.n_rows, self.n_rows
 
-    def transpose(self) -> "Paired":
+    def transpose(self) -> Paired:
         return self
 
     def multiply(self, x: Array) -> Array:

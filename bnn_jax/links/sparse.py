@@ -1,18 +1,19 @@
 """A list of weighted links."""
 
+from __future__ import annotations
+
 import dataclasses
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import scipy.sparse
 
 from bnn_jax.linalg.arrays import Array, Matrix, namespace
+from bnn_jax.linalg.lazy_jax import jax, jnp, pytree
 from bnn_jax.links.base import Links
 from bnn_jax.links.draws import bisect, draw_by_weight
 
 
-@jax.tree_util.register_dataclass
+@pytree
 @dataclasses.dataclass(frozen=True)
 class Sparse(Links):
     """W[left[i], right[i]] = weights[i] > 0, sorted by (left, right) or else `by_right`."""
@@ -24,7 +25,7 @@ class Sparse(Links):
     by_right: bool = dataclasses.field(default=False, metadata={"static": True})
 
     @classmethod
-    def from_matrix(cls, matrix: Matrix) -> "Sparse":
+    def from_matrix(cls, matrix: Matrix) -> Sparse:
         """Repeated entries add up, and stored zeros are no links."""
         rows = scipy.sparse.csr_array(matrix, dtype=np.float64, copy=True)
         rows.sum_duplicates()
@@ -39,7 +40,7 @@ class Sparse(Links):
     def shape(self) -> tuple[int, int]:
         return self.n_rows
 
-    def transpose(self) -> "Sparse":
+    def transpose(self) -> Sparse:
         return Sparse(self.right, self.left, self.weights, self.n_rows[::-1], not self.by_right)
 
     def multiply(self, x: Array) -> Array:
@@ -53,10 +54,10 @@ class Sparse(Links):
             return np.bincount(self.left, self.weights, self.shape[0]).astype(float, copy=False)
         return super().degrees()
 
-    def take(self, left: np.ndarray, right: np.ndarray) -> "Sparse":
+    def take(self, left: np.ndarray, right: np.ndarray) -> Sparse:
         return Sparse.from_matrix(self.to_matrix().tocsr()[left][:, right])
 
-    def select(self, kept: np.ndarray) -> "Sparse":
+    def select(self, kept: np.ndarray) -> Sparse:
         """Only the links marked in `kept`, between the same rows."""
         return dataclasses.replace(
             self, left=self.left[kept], right=self.right[kept], weights=self.weights[kept]

@@ -8,11 +8,10 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-import jax
 import joblib
 import numpy as np
-from jax.experimental import multihost_utils
 
+from bnn_jax.linalg.lazy_jax import jax, jax_is_loaded
 from experiments.harness.command import Options
 
 # How long a host that has failed on its own waits for the others, which then fail too.
@@ -53,9 +52,19 @@ def join_hosts(options: Options) -> None:
         )
 
 
+def is_first_host() -> bool:
+    return _n_hosts() == 1 or jax.process_index() == 0
+
+
+def _n_hosts() -> int:
+    return jax.process_count() if jax_is_loaded() else 1
+
+
 def agree(*facts: Any) -> None:
     """Raises unless every host sees the same. Otherwise they would wait for each other."""
-    if jax.process_count() > 1:
+    if _n_hosts() > 1:
+        from jax.experimental import multihost_utils
+
         checksums = multihost_utils.process_allgather(np.uint32(zlib.crc32(repr(facts).encode())))
         if len(set(checksums)) > 1:
             raise ValueError(
@@ -78,7 +87,7 @@ def describe_machine(*more_packages: str) -> dict[str, Any]:
         "system": f"{platform.system()} {platform.machine()}",
         "processor": models[0] if models else platform.processor(),
         "cores": joblib.cpu_count(),
-        "devices": [device.device_kind for device in jax.devices()],
-        "hosts": jax.process_count(),
+        "devices": [device.device_kind for device in jax.devices()] if jax_is_loaded() else ["cpu"],
+        "hosts": _n_hosts(),
     }
     return {"versions": versions, "hardware": hardware}

@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import jax
 from tqdm.auto import tqdm
 
 from bnn_jax.bridge.interrupts import on_interrupt
 from bnn_jax.cli.errors import short_errors
 from bnn_jax.flags.typed import as_json
 from bnn_jax.flags.values import HELP_FLAGS, help_text
+from bnn_jax.linalg.lazy_jax import when_jax_loads
 from experiments.harness import devices, workdir
 from experiments.harness.command import Command, Options, Setting, check_effects, parse_command
 from experiments.harness.experiment import Experiment, Outcome, Run
@@ -36,7 +36,7 @@ def main(experiment: Experiment, arguments: Sequence[str] | None = None) -> None
         on_interrupt(signal.default_int_handler),
     ):
         command = parse_command(experiment.config, arguments)
-        devices.use_two_cpu_devices()
+        when_jax_loads(devices.use_two_cpu_devices)
         devices.join_hosts(command.options)
         outcomes = run_command(experiment, command)
     if all(outcome.diverged for outcome in outcomes):
@@ -55,7 +55,7 @@ def run_command(experiment: Experiment, command: Command) -> list[Outcome]:
         folder = workdir.run_folder(root, setting, seed)
         runs.append(Run(setting.config, seed, setting.name, folder, folder / "checkpoints"))
     checksums = [data[run.setting].checksum for run in runs]
-    leads = jax.process_index() == 0
+    leads = devices.is_first_host()
     with workdir.locked(root) if leads else tempfile.TemporaryDirectory() as scratch:
         workdir.check_owner(root, experiment, runs, swept, checksums)
         outcomes = {run.name: outcome for run in runs if (outcome := workdir.finished_outcome(run))}
