@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import scipy.sparse
-from sklearn.utils.extmath import randomized_svd
 
 from bnn_jax.linalg.arrays import Matrix, dense
 from bnn_jax.linalg.top_k import top_inner_products
@@ -61,6 +60,7 @@ def _exact_search(points: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _approximate_search(points: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]:
     import faiss  # brings its own OpenMP, so it is loaded only when needed
+    from sklearn.utils.extmath import randomized_svd  # slow to import
 
     if points.shape[1] > _SEARCH_COLUMNS:
         points = points @ randomized_svd(points, _SEARCH_COLUMNS, n_iter=3, random_state=0)[2].T

@@ -11,6 +11,13 @@ from bnn_jax.reporting.scatter import MOST_POINTS, Scatter, palette, scatter, sh
 from bnn_jax.reporting.verdict import verdict
 
 _FEWEST_COMPONENTS_LISTED, _MOST_COMPONENTS_WITH_LOADINGS = 10, 3
+_PAGES = jinja2.Environment(
+    loader=jinja2.PackageLoader("bnn_jax.reporting"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
 class ViewPicture(NamedTuple):
@@ -29,18 +36,11 @@ def render_report(
     label: str | None,
 ) -> str:
     """`figures` is `metrics.json`. `pairs` names two views, and has held-out links' two ends."""
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("bnn_jax.reporting"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     labels = [text for view in views if view.labels is not None for text in view.labels]
     colours, legend = palette(labels)
     n_real = figures["held_out"]["real_components"] if figures["held_out"] else 0
     n_components = len(figures["correlations"])
-    return pages.get_template("report.html").render(
+    return _PAGES.get_template("report.html").render(
         figures,
         verdict=verdict(figures),
         n_real=n_real,
@@ -61,7 +61,7 @@ def _space(view: ViewPicture, colours: Mapping[str, str]) -> Scatter:
     rows = shown_rows(len(view.ids))
     xy = np.c_[view.embedding[rows, :2], rows + 1][:, :2]
     if view.labels is None:
-        return scatter(xy, ["plain"] * len(rows), list(view.ids[rows]))
+        return scatter(xy, ["plain"] * len(rows), view.ids[rows].tolist())
     titles = [f"{view.ids[row]}: {view.labels[row]}" for row in rows]
     return scatter(xy, [colours.get(text, "other") for text in view.labels[rows]], titles)
 

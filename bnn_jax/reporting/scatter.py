@@ -1,28 +1,23 @@
-"""The geometry of the report's scatter plots. The page draws them, so names stay text."""
+"""The points and ticks of the report's scatter plots. They are SVG, so names stay text."""
 
 import collections
+import html
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
 MOST_POINTS = 1500
 N_COLOURS = 10  # report.css has these, and then grey
-_N_RANGES = 5
-
-
-class Point(NamedTuple):
-    x: float  # from 0 to 1, as is y
-    y: float
-    colour: str
-    title: str
+_N_RANGES, _MOST_STEPS = 5, 5
+_ORIGIN, _SIZE = np.array([55, 280]), np.array([340, -275])  # of the frame in scatter.html
 
 
 class Scatter(NamedTuple):
-    points: list[Point]
-    ticks: list[list[tuple[float, str]]]  # for each axis, places and their labels
+    circles: str  # SVG, with its titles escaped
+    ticks: list[list[tuple[float, str]]]  # for each axis, coordinates and their labels
 
 
 def scatter(xy: np.ndarray, colours: Sequence[str], titles: Sequence[str]) -> Scatter:
@@ -32,15 +27,28 @@ def scatter(xy: np.ndarray, colours: Sequence[str], titles: Sequence[str]) -> Sc
     low, span = low - margin, high - low + 2 * margin
     ticks = [
         [
-            (float((value - start) / width), f"{round(value, 12) + 0:g}")
-            for value in MaxNLocator(5).tick_values(start, start + width)
-            if start <= value <= start + width
+            (round(float(origin + size * (value - start) / width), 1), f"{value:g}")
+            for value in round_numbers(start, start + width)
         ]
-        for start, width in zip(low, span, strict=True)
+        for start, width, origin, size in zip(low, span, _ORIGIN, _SIZE, strict=True)
     ]
-    places = ((xy - low) / span).tolist()
-    points = [Point(x, y, c, t) for (x, y), c, t in zip(places, colours, titles, strict=True)]
-    return Scatter(points, ticks)
+    places, radius = (_ORIGIN + _SIZE * (xy - low) / span).tolist(), 4 if len(xy) < 200 else 2.3
+    # Written here, since a loop in the template takes four times as long.
+    circles = [
+        f'<circle class="{colour}" cx="{x:.1f}" cy="{y:.1f}" r="{radius}">'
+        + (f"<title>{html.escape(title)}</title></circle>" if title else "</circle>")
+        for (x, y), colour, title in zip(places, colours, titles, strict=True)
+    ]
+    return Scatter("\n".join(circles), ticks)
+
+
+def round_numbers(low: float, high: float) -> list[float]:
+    """Two to six evenly spaced ones, from `low` to `high`."""
+    if not high > low:  # a huge constant swallows its margin
+        return []
+    power = 10.0 ** math.floor(math.log10((high - low) / _MOST_STEPS))
+    step = next(s * power for s in (1, 2, 2.5, 5, 10, 20) if s * power * _MOST_STEPS >= high - low)
+    return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
 def shown_rows(n_rows: int) -> np.ndarray:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import scipy.io
 import scipy.sparse
 
 from bnn_jax.data.tables.source import Source
@@ -46,6 +45,8 @@ def _read_numpy(source: Source) -> Any:
 
 
 def _read_mat(source: Source) -> Any:
+    import scipy.io  # slow to import
+
     with _decoding(source):
         is_hdf5 = scipy.io.matlab.matfile_version(source.path)[0] == 2
         names = [] if is_hdf5 else [name for name, _, _ in scipy.io.whosmat(source.path)]

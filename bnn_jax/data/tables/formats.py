@@ -5,7 +5,6 @@ from typing import Any
 
 import polars as pl
 import polars.selectors
-import python_calamine
 
 from bnn_jax.data.tables.delimited import read_delimited
 from bnn_jax.data.tables.header import SAMPLE_ROWS, HeaderRule, find_layout, sheet_from_rows
@@ -29,6 +28,8 @@ def read_sheet(source: Source, dialect: Dialect, is_header: HeaderRule, text: se
 
 
 def _read_workbook(source: Source, is_header: HeaderRule) -> Sheet:
+    import python_calamine  # only workbooks need it
+
     source.check_size(source.path.stat().st_size, MAX_WORKBOOK_BYTES, "bytes")
     try:
         with python_calamine.CalamineWorkbook.from_path(source.path) as book:
