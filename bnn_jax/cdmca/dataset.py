@@ -53,6 +53,10 @@ class Dataset:
             return self.groups
         return [repeat_codes(self._order)] * len(self.tables)
 
+    @property
+    def whole(self) -> Part:
+        return Part([np.arange(n) for n in self.n_rows], self.graph)
+
     def take(self, part: Part) -> "Dataset":
         rows = part.rows
         return dataclasses.replace(
@@ -110,7 +114,8 @@ def prepared(
     check_size(settings, [view.shape for view in views])
     with shared_cores([view.shape for view in views]):
         data = scaled_dataset(views, graph, groups, settings.scale)
-        spaces = list(in_parallel(row_space, data.tables))
+        n_wide = sum(table.shape[1] > table.shape[0] for table in data.tables)
+        spaces = list((in_parallel if n_wide > 1 else map)(row_space, data.tables))
         tables = [space.coordinates for space in spaces]
         if settings.weighting == "lpp":  # its locality is all the links that it has
             kernel = view_kernel(tables[0], lpp_locality(settings), settings.bandwidths(1)[0])

@@ -12,19 +12,16 @@ from bnn_jax.cdmca.model import Model, Regression, ViewModel
 from bnn_jax.cdmca.moments import Block, End, Moments, directed_blocks, view_end
 from bnn_jax.cdmca.priors import fitted_priors
 from bnn_jax.cdmca.problem import decompose_moments, direct_components, weighted_graph
-from bnn_jax.cdmca.reliability import validating_trials
-from bnn_jax.cdmca.rule_selection import choose_rules
 from bnn_jax.cdmca.selection import choose
 from bnn_jax.cdmca.settings import Settings
 from bnn_jax.cdmca.streaming import stream_moments
-from bnn_jax.cdmca.trials import Choice, pooled_correlations
+from bnn_jax.cdmca.trials import Choice
+from bnn_jax.cdmca.validation import validated_ranking
 from bnn_jax.linalg.arrays import Matrix, divide_or_zero
 from bnn_jax.linalg.eigen import component_signs
 from bnn_jax.linalg.moments import column_moments
 from bnn_jax.linalg.row_space import RowSpace
 from bnn_jax.links import Graph
-
-_MIN_RELIABILITY = 0.01  # so that ranking still means something where nothing validated
 
 
 def fit(
@@ -49,9 +46,7 @@ def _fit(
     found = found._replace(weights=[w * signs for w in found.weights])
 
     correlations = mean_correlations(projected_products(moments, found.weights))
-    trials = choice.trials or validating_trials(settings, data, choice, correlations)
-    rho = np.maximum(pooled_correlations(trials) if trials else correlations, _MIN_RELIABILITY)
-    rules = choose_rules(settings.seed, data, found, trials, rho)
+    ranking = validated_ranking(settings, data, choice, found, correlations)
     view_models = []
     for d, space in enumerate(spaces):
         end = view_end(moments, d)[1]
@@ -63,14 +58,13 @@ def _fit(
                 _loadings(space, end, found.weights[d], data.degrees[d]),
                 _regression(found, d, Block(1, end, end, end.square), space),
                 fitted_priors(views[d], data.degrees[d]),
-                rules[d],
             )
         )
     predictors = {
         (d, e): _regression(found, d, b, spaces[e]) for d, e, b in directed_blocks(moments)
     }
     chosen = choice.shrinkage, choice.locality, list(choice.search)
-    return Model(view_models, predictors, found.eigenvalues, correlations, rho, *chosen)
+    return Model(view_models, predictors, found.eigenvalues, correlations, ranking, *chosen)
 
 
 def _solve(settings: Settings, data: Dataset, choice: Choice) -> tuple[Components, Moments]:

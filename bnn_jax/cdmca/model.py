@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnn_jax.cdmca.correlations import link_products, mean_correlations
+from bnn_jax.cdmca.deferred import Deferred
 from bnn_jax.cdmca.priors import Priors, look_up
 from bnn_jax.cdmca.ranking import RULES
 from bnn_jax.cdmca.settings import Locality
@@ -19,6 +20,10 @@ from bnn_jax.links import Graph
 _ROUNDING = 1e-5
 _MAX_EMBEDDED = 1e100  # so that sums of squares stay finite
 _MAX_DEVIATIONS = 1e12  # further out, a query's own term in a score rounds the candidates' away
+
+
+class OutOfReachError(ValueError):
+    """A row has no usable embedding: it is huge, or it is not finite."""
 
 
 class Regression(NamedTuple):
@@ -35,7 +40,11 @@ class ViewModel(NamedTuple):
     loadings: np.ndarray  # (columns, K): each column's correlation with each component
     decoder: Regression  # from the view's own embedding
     priors: Priors
-    rules: dict[str, str]  # for "new" and for "fitted" candidates from this view
+
+
+class Ranking(NamedTuple):
+    reliabilities: np.ndarray  # the rho of the rules: held-out correlations, where known
+    rules: list[dict[str, str]]  # for "new" and for "fitted" candidates from each view
 
 
 class Model(NamedTuple):
@@ -43,7 +52,7 @@ class Model(NamedTuple):
     predictors: dict[tuple[int, int], Regression]  # from view d's embedding to view e's columns
     eigenvalues: np.ndarray
     correlations: np.ndarray
-    reliabilities: np.ndarray  # the rho of the ranking rules: held-out correlations, where known
+    ranking: Deferred[Ranking]
     shrinkage: tuple[float, ...]
     locality: Locality
     search: list[dict]
@@ -78,7 +87,7 @@ def predict(model: Model, x: Matrix, view: int, target: int) -> np.ndarray:
     if regression is None:
         regression = model.views[target].decoder
         if view != target:
-            embedding = _standardised(model, embedding, view) * model.reliabilities
+            embedding = _standardised(model, embedding, view) * model.ranking.value.reliabilities
             embedding *= model.views[target].deviations
     # A column of ones adds the intercept with no further pass over the result.
     with_ones = np.column_stack([embedding, np.ones(len(embedding))])
@@ -91,10 +100,10 @@ def match(
     """The indices and scores of each query's `k` best candidates, best first."""
     u = _standardised(model, embed(model, queries, views[0]), views[0])
     v = _standardised(model, embed(model, candidates, views[1]), views[1])
-    target = model.views[views[1]]
-    prior, known = look_up(target.priors, candidates)
-    rule = RULES[target.rules["fitted" if known.mean() >= 0.5 else "new"]]
-    features = rule(u, v, model.reliabilities, prior)
+    prior, known = look_up(model.views[views[1]].priors, candidates)
+    rho, rules = model.ranking.value
+    rule = RULES[rules[views[1]]["fitted" if known.mean() >= 0.5 else "new"]]
+    features = rule(u, v, rho, prior)
     with shared_cores([own.shape for own in features]):
         return top_inner_products(*features, k)
 
@@ -108,7 +117,7 @@ def _standardised(model: Model, embedding: np.ndarray, view: int) -> np.ndarray:
 def _check_within(limit: float, embedding: np.ndarray, view: int) -> None:
     # The sum of squares is the quick proof. NaN fails both.
     if not (np.vdot(embedding, embedding) <= limit**2 or np.abs(embedding).max() <= limit):
-        raise ValueError(
+        raise OutOfReachError(
             f"View {view} has a row too far from the fitted ones to be placed. Check its units, "
             "and look for huge numbers that stand for missing cells."
         )

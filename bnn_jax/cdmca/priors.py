@@ -7,6 +7,9 @@ import scipy.sparse
 
 from bnn_jax.linalg.arrays import Matrix
 from bnn_jax.linalg.table import cells_per_row, row_chunks
+from bnn_jax.linalg.threads import in_parallel
+
+_PASSES = 4  # over each chunk, so it is that much smaller than one that is read once
 
 
 class Priors(NamedTuple):
@@ -43,16 +46,17 @@ def look_up(fitted: Priors, view: Matrix) -> tuple[np.ndarray, np.ndarray]:
 def fingerprints(view: Matrix) -> np.ndarray:
     """64 bits per row, alike for dense and sparse rows of any dtype. Model files depend on it."""
     column_keys = _mix(np.arange(1, view.shape[1] + 1, dtype=np.uint64)) | np.uint64(1)
-    parts = []
-    for rows in row_chunks(view.shape[0], cells_per_row(view)):
+
+    def of_rows(rows: slice) -> np.ndarray:
         chunk = view[rows]
-        if scipy.sparse.issparse(chunk):
-            chunk.sum_duplicates()
-            layout = _bits(chunk.data), chunk.indices, chunk.indptr
-            parts.append(scipy.sparse.csr_array(layout, chunk.shape) @ column_keys)
-        else:
-            parts.append(_bits(chunk) @ column_keys)
-    return np.concatenate(parts)
+        if not scipy.sparse.issparse(chunk):
+            return np.einsum("ij,j->i", _bits(chunk), column_keys)
+        chunk.sum_duplicates()
+        layout = _bits(chunk.data), chunk.indices, chunk.indptr
+        return scipy.sparse.csr_array(layout, chunk.shape) @ column_keys
+
+    chunks = row_chunks(view.shape[0], _PASSES * cells_per_row(view))
+    return np.concatenate(list(in_parallel(of_rows, chunks)))
 
 
 def _bits(values: np.ndarray) -> np.ndarray:

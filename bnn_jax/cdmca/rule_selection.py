@@ -36,7 +36,7 @@ def choose_rules(
         ]
         cases.append((trial.components, trial.held_out, seen))
     if not cases:
-        cases = [(final, Part([np.arange(n) for n in data.n_rows], data.graph), data.degrees)]
+        cases = [(final, data.whole, data.degrees)]
 
     def measure(task: tuple) -> tuple[int, list[np.ndarray]]:
         view, u, v, truth, prior = task

@@ -1,9 +1,11 @@
 """The calls that every estimator shares."""
 
 import abc
+import contextlib
 import inspect
 import numbers
 import os
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,7 +15,7 @@ from bnn_jax.cdmca.settings import check_count
 from bnn_jax.estimators.inputs import checked_inputs, view_list
 from bnn_jax.estimators.loadings import Loadings
 from bnn_jax.estimators.model_file import ModelFile, write_model_file
-from bnn_jax.estimators.values import fitted_columns
+from bnn_jax.estimators.values import checked_values, fitted_columns
 from bnn_jax.linalg.arrays import Matrix
 from bnn_jax.links import Graph
 
@@ -22,6 +24,8 @@ class Estimator(abc.ABC):
     """A linear `model_` of each view's features. docs/estimators.md describes the calls."""
 
     _kind: ClassVar[str]
+    # A linear map carries a NaN into the embedding, where it is far cheaper to look for.
+    _checks_cells_late: ClassVar[bool] = False
 
     @abc.abstractmethod
     def fit(self, views: Any, links: Any = None, groups: Any = None) -> Self: ...
@@ -48,14 +52,16 @@ class Estimator(abc.ABC):
         """A list of embeddings, (rows, K) each; or with `view`, that view's embedding alone."""
         if view is not None:
             features = self._features(self._read(views, view), view)
-            return model.embed(self.model_, features, view)
+            with self._naming_bad_cells([(view, views)]):
+                return model.embed(self.model_, features, view)
         return [self.transform(x, view=d) for d, x in enumerate(self._all_views(views))]
 
     def correlations(self, views: Any, links: Any = None) -> np.ndarray:
         """Each fitted component's signed correlation on these rows. Nothing is refitted."""
         values, graph = self._scored(self._all_views(views), links)
         features = [self._features(x, d) for d, x in enumerate(values)]
-        return model.correlations(self.model_, features, graph)
+        with self._naming_bad_cells(enumerate(view_list(views))):
+            return model.correlations(self.model_, features, graph)
 
     def score(self, views: Any, links: Any = None) -> float:
         """The total correlation on these rows: the sum of `correlations`."""
@@ -64,7 +70,8 @@ class Estimator(abc.ABC):
     def predict(self, x: Any, view: int = 0, target: int | None = None) -> np.ndarray:
         """The `target` view (1, or 0 if there is no other) in its own units, by least squares."""
         features = self._features(self._read(x, view), view)
-        return model.predict(self.model_, features, view, self._target(view, target))
+        with self._naming_bad_cells([(view, x)]):
+            return model.predict(self.model_, features, view, self._target(view, target))
 
     def match(
         self, queries: Any, candidates: Any, k: int = 10, views: tuple[int, int] | None = None
@@ -75,7 +82,8 @@ class Estimator(abc.ABC):
         """
         check_count("k", k, 1)
         d, e = self._checked_pair(views)
-        return self._match(self._read(queries, d), self._read(candidates, e), k, (d, e))
+        with self._naming_bad_cells([(d, queries), (e, candidates)]):
+            return self._match(self._read(queries, d), self._read(candidates, e), k, (d, e))
 
     def loadings(self, view: int = 0) -> Loadings:
         """Each column's correlation with each component, with the column's name."""
@@ -126,7 +134,17 @@ class Estimator(abc.ABC):
 
     def _read(self, x: Any, view: int) -> Matrix:
         self._checked_view(view)
-        return fitted_columns(x, view, self.feature_names_in_[view], len(self.loadings_[view]))
+        names, width = self.feature_names_in_[view], len(self.loadings_[view])
+        return fitted_columns(x, view, names, width, not self._checks_cells_late)
+
+    @contextlib.contextmanager
+    def _naming_bad_cells(self, views: Iterable[tuple[int, Any]]) -> Iterator[None]:
+        try:
+            yield
+        except model.OutOfReachError:
+            for number, view in views if self._checks_cells_late else ():
+                checked_values(view, number)
+            raise
 
     def _all_views(self, views: Any) -> list[Any]:
         self._check_fitted()

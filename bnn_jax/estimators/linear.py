@@ -23,6 +23,8 @@ from bnn_jax.links import Graph
 class LinearEstimator(Estimator):
     """docs/estimators.md describes the arguments and the learned attributes."""
 
+    _checks_cells_late = True
+
     @abc.abstractmethod
     def _settings(self) -> Settings: ...
 
@@ -51,6 +53,10 @@ class LinearEstimator(Estimator):
         with prepared(settings, *self._inputs(views, links, groups)) as (data, _):
             return permutation_test(settings, data, n_permutations)
 
+    @property
+    def ranking_rules_(self) -> list[dict[str, str]]:
+        return self.model_.ranking.value.rules
+
     @classmethod
     def from_model_file(cls, file: ModelFile) -> Self:
         fitted = linear_file.decode(file.header, file.arrays)
@@ -59,7 +65,6 @@ class LinearEstimator(Estimator):
     def _adopt(self, fitted: model.Model, names: list[list[str] | None]) -> Self:
         self.means_ = [view.mean for view in fitted.views]
         self.weights_ = [view.weights for view in fitted.views]
-        self.ranking_rules_ = [view.rules for view in fitted.views]
         self.eigenvalues_, self.shrinkage_ = fitted.eigenvalues, fitted.shrinkage
         return super()._adopt(fitted, names)
 
@@ -75,5 +80,7 @@ class LinearEstimator(Estimator):
         inputs, settings = self._inputs(views, links, None, self._read), self._settings()
         if settings.weighting != "lpp":
             return inputs.views, inputs.graph
+        for d, view in enumerate(views):
+            checked_values(view, d)
         with prepared(settings, *inputs) as (data, _):
             return inputs.views, data.graph

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from bnn_jax.cdmca.model import Model, Regression, ViewModel
+from bnn_jax.cdmca.deferred import Deferred
+from bnn_jax.cdmca.model import Model, Ranking, Regression, ViewModel
 from bnn_jax.cdmca.priors import Priors
 
-_MODEL_ARRAYS = ("eigenvalues", "correlations", "reliabilities")
+_MODEL_ARRAYS = ("eigenvalues", "correlations")
 _VIEW_ARRAYS = ("mean", "weights", "deviations", "loadings")
 _REGRESSION_ARRAYS = ("coefficients", "intercept")
 _PRIOR_ARRAYS = ("fingerprints", "priors")
@@ -18,7 +19,8 @@ def encode(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     def named(prefix: str, owner: Any, names: tuple[str, ...]) -> dict[str, np.ndarray]:
         return {prefix + name: getattr(owner, name) for name in names}
 
-    arrays = named("", model, _MODEL_ARRAYS)
+    reliabilities, rules = model.ranking.value
+    arrays = named("", model, _MODEL_ARRAYS) | {"reliabilities": reliabilities}
     for d, view in enumerate(model.views):
         arrays |= named(f"views.{d}.", view, _VIEW_ARRAYS)
         arrays |= named(f"views.{d}.", view.priors, _PRIOR_ARRAYS)
@@ -29,7 +31,7 @@ def encode(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         "shrinkage": model.shrinkage,
         "locality": model.locality,
         "search": model.search,
-        "rules": [view.rules for view in model.views],
+        "rules": rules,
         "predictors": list(model.predictors),
     }
     return header, arrays
@@ -44,13 +46,13 @@ def decode(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Model
             **named(f"views.{d}.", _VIEW_ARRAYS),
             priors=Priors(**named(f"views.{d}.", _PRIOR_ARRAYS)),
             decoder=Regression(**named(f"views.{d}.decoder.", _REGRESSION_ARRAYS)),
-            rules=rules,
         )
-        for d, rules in enumerate(header["rules"])
+        for d in range(len(header["rules"]))
     ]
     return Model(
         **named("", _MODEL_ARRAYS),
         views=views,
+        ranking=Deferred(Ranking(arrays["reliabilities"], header["rules"])),
         predictors={
             (d, e): Regression(**named(f"predictors.{d}.{e}.", _REGRESSION_ARRAYS))
             for d, e in header["predictors"]

@@ -20,7 +20,7 @@ def column_names(view: Any) -> list[str] | None:
     return None if names == [None] else [str(name) for name in names]
 
 
-def checked_values(view: Any, number: int) -> Matrix:
+def checked_values(view: Any, number: int, check_cells: bool = True) -> Matrix:
     """Finite real numbers, (rows, columns). A vector is one column."""
     names = column_names(view)
     if np.ma.isMaskedArray(view):
@@ -46,13 +46,16 @@ def checked_values(view: Any, number: int) -> Matrix:
         raise ValueError(f"View {number} holds {values.dtype}. Convert it to real numbers.")
     if scipy.sparse.issparse(values):
         values = scipy.sparse.csr_array(values)
-    _check_finite(values, number, names)
+    if check_cells:
+        _check_finite(values, number, names)
     return values
 
 
-def fitted_columns(view: Any, number: int, names: Sequence[str] | None, width: int) -> Matrix:
+def fitted_columns(
+    view: Any, number: int, names: Sequence[str] | None, width: int, check_cells: bool
+) -> Matrix:
     """`checked_values`, with the columns that `fit` saw: matched by name where both have names."""
-    values, given = checked_values(view, number), column_names(view)
+    values, given = checked_values(view, number, check_cells), column_names(view)
     if names is not None and given is not None and not _by_position(list(names), given):
         missing, extra = sorted(set(names) - set(given)), sorted(set(given) - set(names))
         if missing or extra:

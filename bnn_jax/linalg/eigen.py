@@ -8,7 +8,7 @@ import scipy.linalg
 from bnn_jax.linalg.arrays import Array, namespace
 
 _TIE = 1e-3
-_SMALL_MATRIX = 300
+_SMALL_MATRIX = 80
 
 
 def leading_components(

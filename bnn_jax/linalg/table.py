@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import scipy.sparse
 
-from bnn_jax.linalg.arrays import Matrix, dense
+from bnn_jax.linalg.arrays import Matrix
 from bnn_jax.linalg.threads import in_parallel
 
 SAFE_GAIN = 1e100  # past it or its inverse, unscaled squares may overflow or vanish
@@ -32,23 +32,39 @@ def cells_per_row(values: Matrix) -> float:
 
 def column_bounds(values: Matrix, used: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
     """Each column's least and greatest value over the `used` rows (a mask). NaN propagates."""
-    width = values.shape[1]
 
     def bounds(rows: slice) -> tuple[np.ndarray, np.ndarray]:
-        chunk = values[rows] if used is None or used[rows].all() else values[rows][used[rows]]
-        if isinstance(chunk, np.ndarray) and chunk.flags.c_contiguous:
-            # NumPy pays for every row of a reduction, so several rows are laid end to end.
-            chunk = chunk.reshape(-1, math.gcd(len(chunk), _MIN_CHUNK_ROWS) * width)
-        least, most = (dense(x).reshape(-1, width) for x in (chunk.min(axis=0), chunk.max(axis=0)))
-        return least.min(axis=0), most.max(axis=0)
+        chunk = values[rows]
+        if used is not None and not used[rows].all():
+            chunk = chunk[np.flatnonzero(used[rows])]
+        return _sparse_bounds(chunk) if scipy.sparse.issparse(chunk) else _dense_bounds(chunk)
 
-    n_rows = values.shape[0]
-    even = n_rows - n_rows % _MIN_CHUNK_ROWS  # the rest apart, or it would slow a whole chunk
-    chunks = [*row_chunks(even, cells_per_row(values)), *[slice(even, n_rows)] * (even < n_rows)]
-    low, high = np.full(width, np.inf), np.full(width, -np.inf)
+    chunks = row_chunks(values.shape[0], cells_per_row(values))
+    low, high = np.full(values.shape[1], np.inf), np.full(values.shape[1], -np.inf)
     for least, most in in_parallel(bounds, (c for c in chunks if used is None or used[c].any())):
         low, high = np.minimum(low, least), np.maximum(high, most)
     return low, high
+
+
+def _dense_bounds(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """NumPy pays for every row of a reduction, so several rows are first laid end to end."""
+    even, width = len(rows) - len(rows) % _MIN_CHUNK_ROWS, rows.shape[1]
+    if even < _MIN_CHUNK_ROWS**2 or not rows.flags.c_contiguous:
+        return rows.min(axis=0), rows.max(axis=0)
+    long, rest = rows[:even].reshape(-1, _MIN_CHUNK_ROWS * width), rows[even:]
+    least, most = (np.vstack([x.reshape(-1, width), rest]) for x in (long.min(0), long.max(0)))
+    return least.min(axis=0), most.max(axis=0)
+
+
+def _sparse_bounds(rows: scipy.sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """SciPy's own would first sort the cells by column."""
+    rows.sum_duplicates()
+    columns, cells = rows.indices.astype(np.intp), rows.data.astype(float, copy=False)
+    least = np.where(np.bincount(columns, minlength=rows.shape[1]) < rows.shape[0], 0, np.inf)
+    most = 0 - least
+    np.minimum.at(least, columns, cells)
+    np.maximum.at(most, columns, cells)
+    return least, most
 
 
 @dataclasses.dataclass(frozen=True)
@@ -115,7 +131,8 @@ class Table:
             if self.shift.any():
                 ones = scipy.sparse.csr_array(np.ones((chunk.shape[0], 1)))
                 chunk = chunk - ones @ scipy.sparse.csr_array(self.shift[None])
-            return chunk @ scipy.sparse.diags_array(self.gain)
+            layout = chunk.data * self.gain[chunk.indices], chunk.indices, chunk.indptr
+            return scipy.sparse.csr_array(layout, chunk.shape)
         if not self.shift.any():
             return np.multiply(chunk, self.gain, dtype=np.float64)
         scaled = np.subtract(chunk, self.shift, dtype=np.float64)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 
 import numpy as np
 import scipy.sparse
@@ -41,6 +42,11 @@ class Sparse(Links):
         return self.n_rows
 
     def transpose(self) -> Sparse:
+        return self._transposed
+
+    @functools.cached_property
+    def _transposed(self) -> Sparse:
+        """Kept, so that its degrees are."""
         return Sparse(self.right, self.left, self.weights, self.n_rows[::-1], not self.by_right)
 
     def multiply(self, x: Array) -> Array:
@@ -50,9 +56,11 @@ class Sparse(Links):
         return jax.ops.segment_sum(terms, self.left, self.shape[0])
 
     def degrees(self) -> Array:
-        if namespace(self) is np:
-            return np.bincount(self.left, self.weights, self.shape[0]).astype(float, copy=False)
-        return super().degrees()
+        return self._host_degrees.copy() if namespace(self) is np else super().degrees()
+
+    @functools.cached_property
+    def _host_degrees(self) -> np.ndarray:
+        return np.bincount(self.left, self.weights, self.shape[0]).astype(float, copy=False)
 
     def take(self, left: np.ndarray, right: np.ndarray) -> Sparse:
         return Sparse.from_matrix(self.to_matrix().tocsr()[left][:, right])

@@ -78,3 +78,14 @@ def test_light_links_are_drawn_after_very_heavy_ones():
 def test_bad_labels(left, message):
     with pytest.raises(ValueError, match=message):
         same_label(left, [1, 2])
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_a_heat_kernel_of_several_tiles_is_the_whole_matrix(form):
+    points, x = np.random.default_rng(0).random((2, 601, 3))
+    matrix = np.exp(-np.sum((points[:, None] - points) ** 2, axis=2) / 0.2)
+    kernel, left, right = heat_kernel(form(points), 0.2), np.arange(300), np.arange(50, 601)
+    np.testing.assert_allclose(kernel.multiply(form(x)), matrix @ x)
+    np.testing.assert_allclose(
+        kernel.take(left, right).multiply(x[50:]), matrix[:300, 50:] @ x[50:]
+    )

@@ -21,7 +21,7 @@ def view_model(values: Matrix, head: Head, embedding: np.ndarray, degrees: np.nd
     scales = np.outer(np.sqrt(column_moments(table, degrees)[1]), head.deviations)
     loadings = divide_or_zero(covariance, scales).clip(-1, 1)
     decoder = _regression(embedding, shares, table, shares, lambda z: shares[:, None] * z)
-    return ViewModel(*head, loadings, decoder, fitted_priors(values, degrees), rules={})
+    return ViewModel(*head, loadings, decoder, fitted_priors(values, degrees))
 
 
 def predictors(

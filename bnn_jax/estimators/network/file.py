@@ -69,7 +69,7 @@ def decode(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray], towers: 
         *slopes, intercept = arrays[f"calibrations.{d}.{e}"]
         calibrations[d, e] = np.r_[slopes, np.zeros(len(TERMS) - len(slopes)), intercept]
     head, choices = linear_file.decode(header, arrays), (header[name] for name in _CHOICES)
-    rho = Rho(head.reliabilities, linear_rho)
+    rho = Rho(head.ranking.value.reliabilities, linear_rho)
     return Network(encoders, head, linear, rho, rankings, calibrations, *choices)
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from bnn_jax.cdmca.correlations import link_products, mean_correlations
 from bnn_jax.cdmca.dataset import Dataset, scaled_dataset
-from bnn_jax.cdmca.model import Model
+from bnn_jax.cdmca.deferred import Deferred
+from bnn_jax.cdmca.model import Model, Ranking
 from bnn_jax.estimators.inputs import Inputs
 from bnn_jax.estimators.network import held_out
 from bnn_jax.estimators.network.calibration import calibrate
@@ -31,7 +32,7 @@ def fit(settings: NetworkSettings, inputs: Inputs, shapes: Sequence[tuple[int, .
     head = _fit_head(settings, data, features, choice)
     n_linear = choice.encoders[0].linear.shape[1]
     linear = linear_scalings(choice.source, features, data.graph, n_linear)
-    rho = Rho(head.reliabilities, np.zeros(0))
+    rho = Rho(head.ranking.value.reliabilities, np.zeros(0))
     if len(linear[0].shift):
         rho = rho._replace(linear=held_out.reliabilities(choice.tried["closed_form"]))
     grids = list(held_out.grids(settings.seed, choice.folds))
@@ -57,7 +58,7 @@ def _fit_head(
         predictors(views, embeddings, data.graph),
         eigenvalues=correlations,
         correlations=correlations,
-        reliabilities=held_out.reliabilities(rho),
+        ranking=Deferred(Ranking(held_out.reliabilities(rho), rules=[{} for _ in views])),
         shrinkage=(),
         locality=choice.locality,
         search=[{"source": name, "held_out": float(r.sum())} for name, r in choice.tried.items()],
