@@ -9,12 +9,13 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 
 from bnn_jax.cdmca.correlations import link_products, mean_correlations
-from bnn_jax.cdmca.decomposition import components, decompose
+from bnn_jax.cdmca.decomposition import Decomposition, components, decompose
 from bnn_jax.cdmca.moments import moments_of_arrays
 from bnn_jax.cdmca.settings import check_choice
 from bnn_jax.linalg.arrays import divide_or_zero, full_precision
 from bnn_jax.linalg.eigen import component_signs
-from bnn_jax.linalg.whitening import spectrum_of_rows
+from bnn_jax.linalg.whitening import is_precise, rough_spectrum, spectrum_of_rows
+from bnn_jax.links import Paired
 from bnn_jax.links.checks import check_shapes
 from bnn_jax.links.graph import Graph, view_degrees
 
@@ -51,22 +52,22 @@ def solve(
     check_shapes(graph, n_rows)
     amounts = list(jnp.broadcast_to(jnp.asarray(shrinkage, float), len(arrays)))
 
-    means, gains, spectra, turned = [], [], [], []
+    is_even = all(isinstance(block, Paired) for block in graph.values())
+    means, gains, scaled, row_shares = [], [], [], []
     for x, degrees, amount in zip(arrays, view_degrees(graph, n_rows), amounts, strict=True):
         shares = divide_or_zero(jnp.asarray(degrees, float), degrees.sum())
         unit_free = (amount == 0) & (constraint == "degree")
-        mean, gain, scaled = _standardise(x, shares, scale, unit_free)
-        spectrum = spectrum_of_rows(jnp.sqrt(shares)[:, None] * scaled)
+        mean, gain, rows = _standardise(x, shares, is_even, scale, unit_free)
         means.append(mean)
         gains.append(gain)
-        spectra.append(spectrum)
-        turned.append(scaled @ spectrum.axes)
+        scaled.append(rows)
+        row_shares.append(shares[0] if is_even else shares[:, None])
 
-    problem = decompose(moments_of_arrays(graph, turned), spectra, on_axes=True)
+    problem = _decomposed(graph, scaled, row_shares)
     found = components(problem, n_components, amounts, constraint)
     signs = component_signs(found.weights)
     weights = [gain[:, None] * w * signs for gain, w in zip(gains, found.weights, strict=True)]
-    embeddings = [(x - mean) @ w for x, mean, w in zip(arrays, means, weights, strict=True)]
+    embeddings = [x @ w for x, w in zip(scaled, found.weights, strict=True)]
     correlations = mean_correlations(link_products(graph, embeddings))
     return Solution(means, weights, found.eigenvalues, correlations)
 
@@ -77,11 +78,35 @@ def transform(solution: Solution, x: ArrayLike, view: int) -> jax.Array:
     return (jnp.asarray(x) - solution.means[view]) @ solution.weights[view]
 
 
+def _decomposed(graph: Graph, views: list[jax.Array], shares: list[jax.Array]) -> Decomposition:
+    """`shares` are (rows, 1), or one for all rows. Well-conditioned views need one product."""
+    rough = [
+        rough_spectrum(x, share) if x.shape[0] > x.shape[1] else None
+        for x, share in zip(views, shares, strict=True)
+    ]
+
+    def refined() -> Decomposition:
+        spectra = [
+            spectrum_of_rows(jnp.sqrt(share) * x, own)
+            for x, share, own in zip(views, shares, rough, strict=True)
+        ]
+        turned = [x @ spectrum.axes for x, spectrum in zip(views, spectra, strict=True)]
+        return decompose(moments_of_arrays(graph, turned), spectra, on_axes=True)
+
+    tall = [own for own in rough if own is not None]
+    if len(tall) < len(views):
+        return refined()
+    are_precise = jnp.stack([is_precise(own) for own in tall]).all()
+    return jax.lax.cond(
+        are_precise, lambda: decompose(moments_of_arrays(graph, views), tall), refined
+    )
+
+
 def _standardise(
-    x: jax.Array, shares: jax.Array, scale: str | None, unit_free: jax.Array
+    x: jax.Array, shares: jax.Array, is_even: bool, scale: str | None, unit_free: jax.Array
 ) -> tuple[jax.Array, jax.Array, jax.Array]:
     """The mean, each column's factor, and the centred and scaled rows."""
-    linked = shares[:, None] > 0
+    linked = None if is_even else shares[:, None] > 0  # a mask costs a copy of the rows
     low, high = x.min(0, where=linked, initial=jnp.inf), x.max(0, where=linked, initial=-jnp.inf)
     shifted = x - low  # exact for a large offset, where subtracting a rounded mean is not
     offset = shares @ shifted

@@ -15,6 +15,7 @@ from bnn_jax.linalg.lazy_jax import jax, jnp
 _NULL_VARIANCE = 1e-12
 # Relative to the largest standard deviation, in units of the rows' own precision.
 _NULL_DEVIATION_EPSILONS = 32
+_PRECISE_SHARE = 1e-2  # of the largest variance: float32 then gets the least right to 1e-5
 _WORST_CONDITION = 1e10  # so that `spectrum_of_covariance` would have left no axis out
 
 
@@ -61,16 +62,27 @@ def triangular_whitener(covariance: np.ndarray, keep: float, ridge: float) -> np
     return whitener
 
 
-def spectrum_of_rows(rows: jax.Array) -> Spectrum:
+def rough_spectrum(rows: jax.Array, shares: jax.Array) -> Spectrum:
+    """For C = rows' (shares rows), traceable. Only its large variances are precise."""
+    covariance = rows.T @ (shares * rows) if shares.ndim else shares * (rows.T @ rows)
+    variances, axes = jnp.linalg.eigh(covariance)
+    return Spectrum(variances, axes, variances.mean())
+
+
+def is_precise(rough: Spectrum) -> jax.Array:
+    return rough.variances[0] > _PRECISE_SHARE * rough.variances[-1]
+
+
+def spectrum_of_rows(rows: jax.Array, rough: Spectrum | None) -> Spectrum:
     """For C = rows' rows, traceable; null axes stay, with variance 0.
 
     Forming C squares the condition number, which float32 cannot afford. So tall rows are turned
-    onto the axes of a first estimate, where a second product keeps each axis's own precision.
+    onto the axes of their `rough` spectrum, where a second product keeps each axis's own precision.
     """
     precision = jnp.finfo(rows.dtype)
     factor, turn = rows, None
-    if rows.shape[0] > rows.shape[1]:
-        turn = jnp.linalg.eigh(rows.T @ rows)[1]
+    if rough is not None:
+        turn = rough.axes
         turned = rows @ turn
         graded = turned.T @ turned
         size = jnp.sqrt(jnp.diag(graded))

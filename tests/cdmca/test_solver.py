@@ -127,3 +127,12 @@ def test_a_column_of_totals_that_varies_only_by_rounding_gets_no_weight():
     solution = paired(np.hstack([x, totals]), y, 2)
     assert not solution.weights[0][-1].any()
     np.testing.assert_allclose(solution.correlations, paired(x, y, 2).correlations, atol=1e-5)
+
+
+@pytest.mark.parametrize("gap", [1, 0.3, 0.2, 0.1, 0.01])
+def test_both_sides_of_the_switch_to_a_second_product_are_precise(gap):
+    x, y = np.random.default_rng(0).normal(size=(2, 569, 15)).astype(np.float32)
+    y[:, 0] += x[:, 1]
+    x[:, 1] = x[:, 0] + np.float32(gap) * x[:, 1]
+    exact = np.cos(scipy.linalg.subspace_angles(*(v - v.mean(0) for v in map(np.float64, (x, y)))))
+    np.testing.assert_allclose(paired(x, y, 15).eigenvalues, exact[::-1], atol=2e-5)
