@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy.special
+import scipy  # which loads `special` on first use
 
 from experiments.harness.experiment import Outcome, Run
 
