@@ -1,6 +1,5 @@
-"""Which rows each step sees, and which of their pairs are negatives."""
+"""The batches of an epoch, and which of their pairs are negatives."""
 
-import functools
 from typing import NamedTuple
 
 import jax
@@ -9,9 +8,9 @@ import jax.numpy as jnp
 from bnn_jax.bridge.config import TrainConfig
 from bnn_jax.bridge.objectives import NegativeWeights
 from bnn_jax.bridge.problem import LinkGraph
+from bnn_jax.linalg.arrays import Array
 from bnn_jax.links import Links
-from bnn_jax.links.negatives import sample_unlinked, sample_unlinked_within
-from bnn_jax.links.samplers import Sampler
+from bnn_jax.links.negatives import sample_unlinked_within
 
 
 class EpochShape(NamedTuple):
@@ -23,8 +22,8 @@ class EpochShape(NamedTuple):
 class Pairs(NamedTuple):
     """Each step's rows at the two ends of a block: the positives, then any fresh negatives."""
 
-    rows: tuple[jax.Array, ...]  # each (steps, batch_size + fresh_per_step)
-    fresh_found: jax.Array  # (steps, fresh_per_step)
+    rows: tuple[Array, ...]  # each (steps, batch_size + fresh_per_step)
+    fresh_found: Array  # (steps, fresh_per_step)
 
 
 Epoch = dict[tuple[int, int], Pairs]
@@ -32,33 +31,10 @@ Epoch = dict[tuple[int, int], Pairs]
 
 def epoch_shape(config: TrainConfig, graph: LinkGraph) -> EpochShape:
     """Every batch is full: the few rows left over are different ones each epoch."""
-    n_pairs = max(max(links.shape) for links in graph.values())
+    n_pairs = config.epoch_links or max(max(links.shape) for links in graph.values())
     batch_size = min(config.batch_size, n_pairs)
     fresh = (config.xi or 0) * batch_size if config.negatives == "fresh" else 0
     return EpochShape(n_pairs // batch_size, batch_size, fresh)
-
-
-@functools.partial(jax.jit, static_argnames="shape")
-def draw_epoch(
-    key: jax.Array,
-    graph: LinkGraph,
-    shape: EpochShape,
-    positives: dict[tuple[int, int], Sampler] | None = None,
-) -> Epoch:
-    """Lines 5 and 6 of Algorithm 1. Blocks share the key, so paired ones draw the same rows."""
-    samplers = positives or graph
-    return {pair: _draw_pairs(key, samplers[pair], graph[pair], shape) for pair in samplers}
-
-
-def _draw_pairs(key: jax.Array, sampler: Sampler, links: Links, shape: EpochShape) -> Pairs:
-    positive_key, negative_key = jax.random.split(key)
-    positives = sampler.sample(positive_key, shape.steps * shape.batch_size)
-    rows = tuple(side.reshape(shape.steps, -1) for side in positives)
-    if not shape.fresh_per_step:
-        return Pairs(rows, jnp.zeros((shape.steps, 0), bool))
-    negatives = sample_unlinked(negative_key, links, shape.steps * shape.fresh_per_step)
-    *fresh, found = (part.reshape(shape.steps, -1) for part in negatives)
-    return Pairs(tuple(jnp.hstack(both) for both in zip(rows, fresh, strict=True)), found)
 
 
 def negative_weights(

@@ -39,7 +39,7 @@ class TrainConfig:
     Attributes:
         objective: What is minimised.
         augmentation: Alters the rows of each batch before they are encoded.
-        epochs: An epoch draws as many linked pairs as the larger view has rows.
+        epoch_links: The linked pairs of one epoch. None is as many as the largest view has rows.
         learning_rate: The peak rate.
         warmup: The share of the run over which a cosine schedule climbs to its peak.
         xi: Negatives per positive. None is every unlinked pair of the batch.
@@ -54,6 +54,7 @@ class TrainConfig:
     weight_decay: float = 0.3
     xi: int | None = None
     augmentation: Augmentation | None = None
+    epoch_links: int | None = None
     batch_size: int = struct.field(pytree_node=False, default=64)
     optimizer: Optimizer = struct.field(pytree_node=False, default="adam")
     schedule: Schedule = struct.field(pytree_node=False, default="cosine")
@@ -64,6 +65,7 @@ class TrainConfig:
         """Raises a ValueError that names the first impossible setting."""
         rules = {
             "epochs": (self.epochs >= 1, "at least 1"),
+            "epoch_links": (self.epoch_links is None or self.epoch_links >= 2, "at least 2"),
             "learning_rate": (0 < self.learning_rate < math.inf, "above 0"),
             "warmup": (0 <= self.warmup < 1, "at least 0 and below 1"),
             "weight_decay": (0 <= self.weight_decay < math.inf, "at least 0"),

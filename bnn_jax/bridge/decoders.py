@@ -1,6 +1,5 @@
 """Decoders, from the common space back to a view, and a tower that carries one."""
 
-import functools
 import math
 from typing import Any
 
@@ -10,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from bnn_jax.bridge.conv import BatchLastConv, BatchLastUpConv
-from bnn_jax.bridge.embed import embed
+from bnn_jax.bridge.embed import apply_to_rows
 
 
 class Autoencoder(nn.Module):
@@ -71,22 +70,7 @@ class DenseDecoder(nn.Module):
 
 def decode(tower: nn.Module, variables: dict[str, Any], codes: np.ndarray) -> np.ndarray:
     """Rows of a trained tower's view, from any tower's outputs."""
-    decoding = _Decoding(tower)
-    nested = {collection: {"tower": values} for collection, values in variables.items()}
-    shape = _decoded.eval_shape(decoding, nested, codes[:1]).shape
-    return embed(decoding, nested, codes).reshape(len(codes), *shape[1:])
-
-
-@functools.partial(jax.jit, static_argnames="decoding")  # so that its shape is traced once
-def _decoded(decoding: nn.Module, variables: dict[str, Any], codes: np.ndarray) -> Any:
-    return decoding.apply(variables, codes, train=False)
-
-
-class _Decoding(nn.Module):
-    tower: Any
-
-    def __call__(self, code: jax.Array, *, train: bool) -> jax.Array:
-        return self.tower.decode(code)
+    return apply_to_rows(tower, "decode", variables, codes)
 
 
 class _Bias(nn.Module):

@@ -10,10 +10,9 @@ import numpy as np
 from bnn_jax.bridge import checkpoints
 from bnn_jax.bridge.batches import epoch_shape
 from bnn_jax.bridge.config import TrainConfig
-from bnn_jax.bridge.loop import first_state
 from bnn_jax.bridge.problem import Problem
 from bnn_jax.bridge.record import COLLAPSED_STEPS, DivergedError, Record, check_divergence
-from bnn_jax.bridge.state import State, Towers
+from bnn_jax.bridge.state import State, Towers, first_state
 from bnn_jax.bridge.step import StepInfo
 
 
@@ -48,7 +47,7 @@ class Tracker:
         self.job = job
         self.error: DivergedError | None = None
         self.stopped = False
-        state = first_state(job.key, job.towers, job.config, problem)
+        state = first_state(job.key, job.towers, job.config, problem.views)
         key = jax.random.key_data(job.key).tolist()
         self._owner = {"key": key, "data": data_checksum, **dataclasses.asdict(job.config)}
         self._owner["method"] = type(job.config.objective).__name__

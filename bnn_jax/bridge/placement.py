@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, get_args
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
@@ -35,9 +34,25 @@ class Placement:
         return jax.device_put(tree, NamedSharding(self.mesh, PartitionSpec()))
 
     def put_runs(self, per_run: Sequence[Any]) -> Any:
-        """Stacks a pytree of each run. Devices that would have no run repeat the last one."""
-        padded = [*per_run, *[per_run[-1]] * (-len(per_run) % self.runs_multiple)]
-        return self.put(jax.tree.map(_stack, *padded))
+        return self.put(self._stacked(per_run))
+
+    def put_states(self, states: Sequence[State]) -> State:
+        """As `stretch` takes and returns them."""
+        if self.stretch is not sharding.split_towers:
+            return self.put_runs(states)
+        twins = self._stacked([(_stack(state),) for state in states])
+        return jax.device_put(twins, NamedSharding(self.mesh, sharding.BY_TOWER))
+
+    def get_states(self, states: State) -> State:
+        """On the host, with one leading entry per run."""
+        states = jax.tree.map(np.asarray, states)
+        if self.stretch is not sharding.split_towers:
+            return states
+        return tuple(sharding.take(states[0], np.s_[:, d]) for d in range(self.mesh.size))
+
+    def _stacked(self, per_run: Sequence[Any]) -> Any:
+        """Devices that would have no run repeat the last one."""
+        return _stack([*per_run, *[per_run[-1]] * (-len(per_run) % self.runs_multiple)])
 
 
 def choose_placement(
@@ -92,6 +107,5 @@ def choose_placement(
     return Placement(stretch, Mesh(np.array(used), (sharding.AXIS,)), max_runs, lanes)
 
 
-def _stack(*leaves: Any) -> Any:
-    """Arrays on a device stay there, or the host would wait for the stretch that is running."""
-    return jnp.stack(leaves) if isinstance(leaves[0], jax.Array) else np.stack(leaves)
+def _stack(trees: Sequence[Any]) -> Any:
+    return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)

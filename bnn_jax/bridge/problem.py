@@ -19,7 +19,7 @@ from bnn_jax.links import Links, Paired, SameLabel, Weights
 from bnn_jax.links.both_ways import BothWays
 from bnn_jax.links.checks import link_graph
 from bnn_jax.links.negatives import sample_unlinked
-from bnn_jax.links.samplers import Among, Sampler
+from bnn_jax.links.samplers import Among
 
 LinkGraph = dict[tuple[int, int], Links]
 
@@ -33,7 +33,7 @@ class Problem(NamedTuple):
 
     views: tuple[Any, ...]
     graph: LinkGraph
-    positives: dict[tuple[int, int], Sampler] | None = None
+    positives: dict[tuple[int, int], Among] | None = None
 
 
 def make_problem(views: Sequence[Any], links: Any = None) -> Problem:
@@ -49,12 +49,11 @@ def make_problem(views: Sequence[Any], links: Any = None) -> Problem:
     return Problem(arrays, {p: _with_negatives(for_training(p, b)) for p, b in graph.items()})
 
 
-def with_positives(problem: Problem, positives: Mapping[tuple[int, int], Sampler]) -> Problem:
+def with_positives(problem: Problem, positives: Mapping[tuple[int, int], Among]) -> Problem:
     """Draws from other samplers. Problems that differ only in them share a compiled step."""
     graph = dict(problem.graph)
-    for pair, sampler in positives.items():
-        drawn_from = sampler.pairs if isinstance(sampler, Among) else sampler
-        if isinstance(graph[pair], Paired) and not isinstance(drawn_from, Paired):
+    for pair, among in positives.items():
+        if isinstance(graph[pair], Paired) and not isinstance(among.pairs, Paired):
             # The same links, but without the promise that all paired blocks draw the same rows.
             rows = np.arange(graph[pair].shape[0])
             graph[pair] = SameLabel(rows, rows, len(rows))
@@ -118,6 +117,7 @@ def check_towers(towers: Towers, objective: Objective, problem: Problem) -> None
         raise ValueError(f"The towers must give vectors of one size, not of the shapes {shapes}.")
 
 
+@functools.lru_cache(maxsize=256)
 def abstract_call(tower: nn.Module, row_shape: tuple[int, ...]) -> tuple[Any, Any]:
     """The shapes of a tower's output for two rows, and of its variables."""
     key = jax.eval_shape(lambda: jax.random.key(0))

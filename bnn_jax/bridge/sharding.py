@@ -1,6 +1,7 @@
 """Stretches spread over devices, with JAX's own sharding.
 
 Every function here takes and returns runs stacked on a leading axis, whole on every device.
+Only the state of `split_towers` differs.
 """
 
 import functools
@@ -8,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
+import numpy as np
 import optax
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
@@ -18,6 +20,7 @@ from bnn_jax.bridge.step import Loss, StepInfo, train_step
 from bnn_jax.bridge.stretch import Run, Span, run_stretch
 
 AXIS = "devices"
+BY_TOWER = P(None, AXIS)
 _jit = functools.partial(jax.jit, static_argnames=("mesh", "towers"))
 
 
@@ -58,12 +61,8 @@ def split_towers(
 
     On a CPU this keeps each tower's activations in one core's cache. Left alone, XLA cuts every
     operation across the cores, and spends up to half of a step moving data between them.
+    The state is that of one tower, with the axes (runs, towers) in front.
     """
-
-    def own(per_view: Sequence[Any]) -> Any:
-        return jax.tree.map(
-            functools.partial(jax.lax.select_n, jax.lax.axis_index(AXIS)), *per_view
-        )
 
     def step(
         key: jax.Array,
@@ -80,25 +79,23 @@ def split_towers(
             others = jax.lax.all_gather(jax.lax.stop_gradient(outputs[0]), AXIS)
             return loss(list(others.at[view].set(outputs[0])), ())
 
-        return train_step(
-            key, towers[:1], state, [own(inputs)], loss_of_own, optimizer, alternating, view
-        )
+        own = jax.lax.select_n(view, *inputs)
+        return train_step(key, towers[:1], state, [own], loss_of_own, optimizer, alternating, view)
 
-    def stretch(problem: Problem, span: Span, run: Run, state: State) -> tuple[State, StepInfo]:
-        (mine,), infos = run_stretch(towers, problem, span, run, (own(state),), step)
-        gathered = jax.lax.all_gather(mine, AXIS)
-        state = tuple(take(gathered, view) for view in range(len(towers)))
-        return state, infos._replace(spread=jax.lax.pmin(infos.spread, AXIS))
-
-    @jax.shard_map(mesh=mesh, in_specs=P(), out_specs=P(), check_vma=False)
+    @jax.shard_map(
+        mesh=mesh, in_specs=(P(), P(), P(), BY_TOWER), out_specs=(BY_TOWER, P()), check_vma=False
+    )
     def on_device(problem: Problem, span: Span, runs: Run, states: State) -> tuple[State, StepInfo]:
-        return _each_run(functools.partial(stretch, problem, span), runs, states)
+        stretch = functools.partial(run_stretch, towers, problem, span, step=step)
+        states, infos = _each_run(stretch, runs, take(states, np.s_[:, 0]))
+        spread = jax.lax.pmin(infos.spread, AXIS)
+        return take(states, np.s_[:, None]), infos._replace(spread=spread)
 
     return on_device(problem, span, runs, states)
 
 
-def take(stacked: Any, index: int) -> Any:
-    """One entry of a pytree's leading axis."""
+def take(stacked: Any, index: Any) -> Any:
+    """Indexes every leaf of a pytree."""
     return jax.tree.map(lambda leaf: leaf[index], stacked)
 
 

@@ -1,5 +1,7 @@
 """What training changes."""
 
+import functools
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import flax.linen as nn
@@ -7,7 +9,8 @@ import jax
 import jax.numpy as jnp
 import optax
 
-from bnn_jax.bridge.config import TrainConfig
+from bnn_jax.bridge.config import Optimizer, TrainConfig
+from bnn_jax.bridge.keys import quick_jit, weights_key
 from bnn_jax.bridge.optimizers import make_optimizer
 
 Towers = tuple[nn.Module, ...]
@@ -29,11 +32,20 @@ class TowerState(NamedTuple):
 State = tuple[TowerState, ...]
 
 
-def initial_tower_state(
-    key: jax.Array, tower: nn.Module, config: TrainConfig, row_shape: tuple[int, ...]
+def first_state(key: jax.Array, towers: Towers, config: TrainConfig, views: Sequence[Any]) -> State:
+    """Line 3 of Algorithm 1: the state from which the run with this key starts."""
+    return tuple(
+        _initialise(key, d, tower, config.optimizer, view.shape[1:])
+        for d, (tower, view) in enumerate(zip(towers, views, strict=True))
+    )
+
+
+@functools.partial(quick_jit, static_argnames=("tower", "optimizer", "row_shape"))
+def _initialise(
+    key: jax.Array, view: int, tower: nn.Module, optimizer: Optimizer, row_shape: tuple[int, ...]
 ) -> TowerState:
-    """Line 3 of Algorithm 1, for a view whose rows have this shape."""
-    variables = tower.init(key, jnp.zeros((2, *row_shape), jnp.float32), train=False)
+    rows = jnp.zeros((2, *row_shape), jnp.float32)
+    variables = tower.init(weights_key(key, view), rows, train=False)
     params = variables["params"]
-    optimizer = make_optimizer(config, 0.0).init(params)
-    return TowerState(params, variables.get("batch_stats", {}), optimizer)
+    moments = make_optimizer(TrainConfig(optimizer=optimizer), 0.0).init(params)
+    return TowerState(params, variables.get("batch_stats", {}), moments)

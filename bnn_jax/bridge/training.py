@@ -16,8 +16,8 @@ from bnn_jax.bridge.batches import epoch_shape
 from bnn_jax.bridge.config import TrainConfig
 from bnn_jax.bridge.interrupts import deferred_interrupts
 from bnn_jax.bridge.jobs import Job, Tracker
-from bnn_jax.bridge.loop import iterate
-from bnn_jax.bridge.placement import Parallel, Placement, choose_placement
+from bnn_jax.bridge.loop import Placed, iterate, place
+from bnn_jax.bridge.placement import Parallel, choose_placement
 from bnn_jax.bridge.problem import Problem, check_towers, checksum
 from bnn_jax.bridge.record import Record
 from bnn_jax.bridge.sharding import take
@@ -56,7 +56,6 @@ def train_jobs(
     """
     for job in jobs:
         job.config.validate()
-    for job in {(job.towers, type(job.config.objective)): job for job in jobs}.values():
         check_towers(job.towers, job.config.objective, problem)
     data = checksum(problem) if any(job.checkpoints for job in jobs) else 0
 
@@ -67,22 +66,19 @@ def train_jobs(
     for group in _grouped(jobs, program):
         towers, config = group[0].towers, group[0].config
         placement = choose_placement(parallel, towers, config, problem, len(group), runs_at_once)
-        placed = placement.put(problem)
+        placed = place(problem, placement)
         for start in range(0, len(group), placement.max_runs):
             trackers = [
                 Tracker(job, problem, data) for job in group[start : start + placement.max_runs]
             ]
             for in_step in _grouped(trackers, lambda tracker: tracker.record.step):
-                _train_together(in_step, placed, placement, checkpoint_every)
+                _train_together(in_step, placed, checkpoint_every)
                 yield from in_step
         del placed  # before the next group's copy is made
 
 
 def _train_together(
-    trackers: Sequence[Tracker],
-    problem: Problem,
-    placement: Placement,
-    checkpoint_every: int | None,
+    trackers: Sequence[Tracker], placed: Placed, checkpoint_every: int | None
 ) -> None:
     jobs, start = [tracker.job for tracker in trackers], trackers[0].record.step
     total = trackers[0].total_steps
@@ -92,9 +88,8 @@ def _train_together(
         [job.key for job in jobs],
         jobs[0].towers,
         [job.config for job in jobs],
-        problem,
+        placed,
         [tracker.record.state for tracker in trackers],
-        placement,
         start,
         checkpoint_every,
     )

@@ -4,8 +4,7 @@ from typing import NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
-
-from bnn_jax.linalg.arrays import Array
+import numpy as np
 
 
 class Sampler(Protocol):
@@ -15,15 +14,11 @@ class Sampler(Protocol):
 
 
 class Among(NamedTuple):
-    """Pairs among some rows of two views, numbered as in the whole views."""
+    """Pairs among some rows of two views, which `bridge.epochs` numbers as in the whole views."""
 
     pairs: Sampler
-    left_rows: Array
-    right_rows: Array
-
-    def sample(self, key: jax.Array, count: int) -> tuple[jax.Array, jax.Array]:
-        left, right = self.pairs.sample(key, count)
-        return jnp.asarray(self.left_rows)[left], jnp.asarray(self.right_rows)[right]
+    left_rows: np.ndarray
+    right_rows: np.ndarray
 
 
 class WithSelf(NamedTuple):

@@ -11,13 +11,13 @@ import numpy as np
 from bnn_jax.bridge import checkpoints
 from bnn_jax.bridge.config import TrainConfig
 from bnn_jax.bridge.embed import embed
-from bnn_jax.bridge.loop import first_state, iterate
+from bnn_jax.bridge.loop import iterate, place
 from bnn_jax.bridge.objectives import BridgeLoss
 from bnn_jax.bridge.placement import choose_placement
 from bnn_jax.bridge.problem import make_problem
 from bnn_jax.bridge.record import Record
 from bnn_jax.bridge.sharding import take
-from bnn_jax.bridge.state import State
+from bnn_jax.bridge.state import State, first_state
 from bnn_jax.bridge.towers import ConvTower
 from bnn_jax.bridge.training import train
 from experiments.benchmarks import bridge_task as task
@@ -46,16 +46,13 @@ def steps(
         use_two_cpu_devices()
     problem = make_problem(task.step_views(row_shape, batch_size))
     config = dataclasses.replace(PAPER_CONFIG, batch_size=batch_size, epochs=1, schedule="constant")
-    placement = choose_placement("auto", _TOWERS, config, problem)
-    placed = placement.put(problem)
+    placed = place(problem, choose_placement("auto", _TOWERS, config, problem))
     states: list[State] = []
 
     def call() -> float:
         key = jax.random.key(len(states))
-        state = states[-1] if states else first_state(key, _TOWERS, config, problem)
-        *_, last = iterate(
-            [key] * n_runs, _TOWERS, [config] * n_runs, placed, [state] * n_runs, placement
-        )
+        state = states[-1] if states else first_state(key, _TOWERS, config, problem.views)
+        *_, last = iterate([key] * n_runs, _TOWERS, [config] * n_runs, placed, [state] * n_runs)
         states.append(take(last.states, 0))
         return float(last.infos.loss.mean())
 

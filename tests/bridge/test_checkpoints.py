@@ -8,8 +8,8 @@ import pytest
 
 from bnn_jax.bridge import checkpoints
 from bnn_jax.bridge.config import TrainConfig
-from bnn_jax.bridge.loop import first_state
 from bnn_jax.bridge.record import Record
+from bnn_jax.bridge.state import first_state
 
 # When one read fails, orbax leaves the others to call back into its closed event loop.
 pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
@@ -20,7 +20,7 @@ OWNER = {"key": [0, 0]}
 def record(towers, problem):
     """Every value differs from every other, so that a mix-up shows."""
     leaves, structure = jax.tree.flatten(
-        first_state(jax.random.key(0), towers, TrainConfig(), problem)
+        first_state(jax.random.key(0), towers, TrainConfig(), problem.views)
     )
     counted = [
         (np.arange(x.size) + 1000 * i).reshape(x.shape).astype(x.dtype)

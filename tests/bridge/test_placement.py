@@ -10,11 +10,13 @@ import pytest
 from jax.sharding import AbstractMesh, AxisType, NamedSharding, PartitionSpec
 
 from bnn_jax.bridge import sharding
-from bnn_jax.bridge.batches import draw_epoch, epoch_shape
+from bnn_jax.bridge.batches import epoch_shape
 from bnn_jax.bridge.config import TrainConfig
+from bnn_jax.bridge.epochs import draw_epoch
 from bnn_jax.bridge.jobs import Job
+from bnn_jax.bridge.keys import epoch_keys
 from bnn_jax.bridge.objectives import BridgeLoss
-from bnn_jax.bridge.state import initial_tower_state
+from bnn_jax.bridge.state import first_state
 from bnn_jax.bridge.stretch import Run, Span
 from bnn_jax.bridge.training import train, train_jobs
 
@@ -66,17 +68,20 @@ def test_training_lowers_for_eight_accelerators(towers, problem, platform, stret
     mesh = AbstractMesh((8,), (sharding.AXIS,), (AxisType.Auto,))
     towers = tuple(tower.clone(dtype=dtype) for tower in towers)
 
-    def one_run():
-        epoch = draw_epoch(KEY, problem.graph, epoch_shape(CONFIG, problem.graph))
-        state = tuple(initial_tower_state(KEY, tower, CONFIG, (6, 5, 1)) for tower in towers)
-        return Run(jax.random.key_data(KEY), CONFIG, epoch), state
+    epoch = draw_epoch(epoch_keys(KEY, 0), problem, epoch_shape(CONFIG, problem.graph))
+    one_run = (
+        Run(jax.random.key_data(KEY), CONFIG, epoch),
+        first_state(KEY, towers, CONFIG, problem.views),
+    )
 
     def on_every_device(leaf, leading=()):
         return jax.ShapeDtypeStruct(
             (*leading, *leaf.shape), leaf.dtype, sharding=NamedSharding(mesh, PartitionSpec())
         )
 
-    runs = jax.tree.map(lambda leaf: on_every_device(leaf, (n_runs,)), jax.eval_shape(one_run))
+    runs = jax.tree.map(
+        lambda leaf: on_every_device(leaf, (n_runs,)), jax.eval_shape(lambda: one_run)
+    )
     shared = jax.tree.map(on_every_device, jax.eval_shape(lambda: (problem, Span(0, 4, 8, 4))))
     leaves, structure = jax.tree.flatten((*shared, *runs))
     flat = jax.jit(

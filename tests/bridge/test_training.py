@@ -9,15 +9,18 @@ import pytest
 import scipy.sparse
 
 from bnn_jax.bridge import loop
-from bnn_jax.bridge.batches import draw_epoch, epoch_shape, negative_weights
+from bnn_jax.bridge.batches import epoch_shape, negative_weights
 from bnn_jax.bridge.config import TrainConfig, algorithm_1
 from bnn_jax.bridge.embed import embed
+from bnn_jax.bridge.epochs import draw_epoch
 from bnn_jax.bridge.jobs import Job
+from bnn_jax.bridge.keys import epoch_keys
 from bnn_jax.bridge.objectives import BridgeLoss
 from bnn_jax.bridge.optimizers import make_optimizer
-from bnn_jax.bridge.problem import make_problem
+from bnn_jax.bridge.problem import Problem, make_problem
 from bnn_jax.bridge.record import DivergedError
 from bnn_jax.bridge.sharding import take
+from bnn_jax.bridge.state import first_state
 from bnn_jax.bridge.towers import DenseTower
 from bnn_jax.bridge.training import train, train_jobs
 from bnn_jax.links import same_label
@@ -56,7 +59,7 @@ def test_algorithm_1_equals_its_literal_transcription(
         gradient = jax.grad(l_bnn, 1)(theta_1, theta_2, x_1, x_2)
         return theta_1, jax.tree.map(lambda theta, d: theta - eta * d, theta_2, gradient)
 
-    thetas = [own.params for own in loop.first_state(KEY, towers, config, problem)]
+    thetas = [own.params for own in first_state(KEY, towers, config, problem.views)]
     for epoch in epochs:
         left, right = np.asarray(epoch.rows)
         assert left.shape == (67 // size, size + xi * size)
@@ -109,14 +112,14 @@ def test_seeds_and_numeric_settings_share_one_compilation(towers, problem, compi
     assert compilations == []
 
 
-def test_another_row_count_needs_no_new_step(towers, problem, compilations):
+def test_another_row_count_compiles_nothing(towers, problem, compilations):
     train(KEY, towers, CONFIG, problem)
     compilations.clear()
     fewer = make_problem([view[:-17] for view in problem.views])
     assert len(train(KEY, towers, CONFIG, fewer).losses) == CONFIG.epochs * (
         len(fewer.views[0]) // CONFIG.batch_size
     )
-    assert set(compilations) <= {"jit(draw_epoch)", "jit(padded_epoch)"}
+    assert compilations == []
 
 
 @pytest.mark.parametrize(("negatives", "xi"), [("batch", None), ("batch", 3), ("fresh", 3)])
@@ -125,7 +128,9 @@ def test_same_label_positives_share_a_label_and_negatives_never_do(negatives, xi
     links = same_label(left_labels, right_labels)
     config = dataclasses.replace(CONFIG, negatives=negatives, xi=xi)
     graph = {(0, 1): links}
-    batch = take(draw_epoch(KEY, graph, epoch_shape(config, graph))[0, 1], 1)
+    batch = take(
+        draw_epoch(epoch_keys(KEY, 0), Problem((), graph), epoch_shape(config, graph))[0, 1], 1
+    )
     weights = jax.jit(negative_weights)(KEY, config, links, batch)
     same = left_labels[batch.rows[0]][:, None] == right_labels[batch.rows[1]]
     assert same.diagonal()[:16].all()

@@ -4,7 +4,7 @@ import pytest
 import scipy.stats
 
 from bnn_jax.links import Dense, Paired, Sparse, same_label
-from bnn_jax.links.samplers import Among, WithSelf
+from bnn_jax.links.samplers import WithSelf
 from bnn_jax.links.walks import walk
 
 N_DRAWS = 50_000
@@ -35,7 +35,6 @@ def test_a_walk_draws_from_the_explicit_product(links, w, right):
     assert_draws_follow(walk(Sparse.from_matrix(LEFT), links, Dense(right)), LEFT @ w @ right.T)
 
 
-def test_rows_with_themselves_among_some_rows():
-    rows, expected = np.array([6, 1, 2, 4, 0]), np.zeros((8, 8))
-    expected[np.ix_(rows, rows)] = 0.75 * LEFT / LEFT.sum() + 0.25 * np.eye(5) / 5
-    assert_draws_follow(Among(WithSelf(Dense(LEFT), 5, 0.25), rows, rows), expected)
+def test_rows_with_themselves():
+    expected = 0.75 * LEFT / LEFT.sum() + 0.25 * np.eye(5) / 5
+    assert_draws_follow(WithSelf(Dense(LEFT), 5, 0.25), expected)

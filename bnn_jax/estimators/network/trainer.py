@@ -8,11 +8,12 @@ from typing import Any
 import jax
 
 from bnn_jax.bridge.batches import epoch_shape
+from bnn_jax.bridge.config import TrainConfig
 from bnn_jax.bridge.early_stopping import Variables, train_averaged
 from bnn_jax.bridge.input_dropout import InputDropout
 from bnn_jax.bridge.jobs import Job
-from bnn_jax.bridge.padding import padded_problem
-from bnn_jax.bridge.problem import for_training, with_positives
+from bnn_jax.bridge.padding import rounded
+from bnn_jax.bridge.problem import Problem, for_training, with_positives
 from bnn_jax.bridge.sparse_rows import SparseRows
 from bnn_jax.bridge.state import Towers
 from bnn_jax.cdmca.dataset import Dataset
@@ -26,7 +27,7 @@ from bnn_jax.links.samplers import Among, Sampler, WithSelf
 from bnn_jax.links.splits import Part
 from bnn_jax.links.walks import walk
 
-MAX_EPOCHS = 100
+_MAX_ROUNDS = 100
 _SPARSE_DROPOUT, _DENSE_DROPOUT = 0.6, 0.2
 _SELF_SHARE = 0.4
 _QUIET_SECONDS = 10
@@ -46,27 +47,37 @@ class Trainer:
         """For `epochs`, or with None until `measure` stops rising. Gives the epochs that count."""
         has_all_rows = list(map(len, part.rows)) == self.data.n_rows
         # If links were held out and not rows, sparing them as negatives would give them away.
-        problem = padded_problem(self.views, part.graph if has_all_rows else self.data.graph)
-        problem = with_positives(problem, self._positives(part))
-        dropout = InputDropout(tuple(map(self._dropout_rate, range(len(self.views)))))
-        config = dataclasses.replace(self.settings.config(self.data.graph), augmentation=dropout)
-        shape = epoch_shape(config, problem.graph)
-        stretch = shape.steps * shape.batch_size / max(self.data.n_rows)  # by the padding
-        padded_epochs = math.ceil(epochs / stretch - 1e-9) if epochs else MAX_EPOCHS
-        job = Job(
-            jax.random.key(self.settings.seed),
-            self.towers,
-            dataclasses.replace(config, epochs=padded_epochs),
-            quiet_seconds=_QUIET_SECONDS,
-        )
+        spared = part.graph if has_all_rows else self.data.graph
+        graph = {pair: for_training(pair, links) for pair, links in spared.items()}
+        problem = with_positives(Problem(tuple(self.views), graph), self._positives(part))
+        config = self._config(epochs)
+        shape = epoch_shape(config, graph)
+        key = jax.random.key(self.settings.seed)
+        job = Job(key, self.towers, config, quiet_seconds=_QUIET_SECONDS)
         trained = train_averaged(job, problem, None if epochs else measure)
-        return trained.variables, epochs or max(1, math.floor(trained.epochs * stretch))
+        n_links = trained.epochs * shape.steps * shape.batch_size
+        return trained.variables, epochs or max(1, n_links // max(self.data.n_rows))
 
-    def _positives(self, part: Part) -> dict[tuple[int, int], Sampler]:
+    def _config(self, epochs: int | None) -> TrainConfig:
+        """Its epochs are rounds of 1,024 links or more, since the host has work after each."""
+        n_rows, rounds = max(self.data.n_rows), _MAX_ROUNDS
+        links = rounded(n_rows)
+        if epochs:
+            batch_size = min(self.settings.batch_size, links)
+            rounds = math.ceil(epochs * n_rows / (links - links % batch_size))
+            links = batch_size * math.ceil(epochs * n_rows / (rounds * batch_size))
+        return dataclasses.replace(
+            self.settings.config(self.data.graph),
+            epochs=rounds,
+            epoch_links=links,
+            augmentation=InputDropout(tuple(map(self._dropout_rate, range(len(self.views))))),
+        )
+
+    def _positives(self, part: Part) -> dict[tuple[int, int], Among]:
         graph = part.graph
         if self.locality is not None:
             graph = weighted_graph(self.settings.linear, self.data.take(part), self.locality)
-        positives: dict[tuple[int, int], Sampler] = {}
+        positives: dict[tuple[int, int], Among] = {}
         for (d, e), links in graph.items():
             sampler = _sampler((d, e), links)
             if d == e and self._dropout_rate(d):  # which makes two copies of a row differ
