@@ -4,10 +4,9 @@ from typing import Any
 
 from experiments.benchmarks.case import Case, Side
 
+# Eager with channels last, and compiled with channels first, are slower in every case here.
 _TORCH_FORMS = {
     "PyTorch eager": {"compiled": False, "channels_last": False},
-    "PyTorch eager, channels last": {"compiled": False, "channels_last": True},
-    "torch.compile": {"compiled": True, "channels_last": False},
     "torch.compile, channels last": {"compiled": True, "channels_last": True},
 }
 
@@ -16,7 +15,7 @@ def _step(name: str, two_devices: bool = True, **work: Any) -> Case:
     """A training step of mnist_paper.cfg, with the changes in `work`."""
     peers = [Side(form, "bridge_torch:steps", work | how) for form, how in _TORCH_FORMS.items()]
     ours = Side("bnn_jax", "bridge_ours:steps", work | {"two_devices": two_devices})
-    return Case(name, ours, tuple(peers), repeats=7, data=() if "row_shape" in work else ("mnist",))
+    return Case(name, ours, tuple(peers), repeats=5, data=() if "row_shape" in work else ("mnist",))
 
 
 CASES = [
@@ -42,10 +41,7 @@ CASES = [
     Case(
         "bridge_sweep",
         Side("bnn_jax", "bridge_process:our_sweep"),
-        (
-            Side("torch.compile, seeds in turn", "bridge_process:torch_sweep", {"processes": 1}),
-            Side("torch.compile, a process a core", "bridge_process:torch_sweep", {"processes": 2}),
-        ),
+        (Side("torch.compile, a process a core", "bridge_process:torch_sweep"),),
         repeats=0,
         data=("mnist",),
     ),

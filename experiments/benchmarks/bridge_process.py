@@ -13,6 +13,8 @@ from pathlib import Path
 from experiments.benchmarks.bridge_task import SWEEP_EPOCHS, SWEEP_SEEDS
 from experiments.benchmarks.case import Work, data_folder
 
+_PROCESSES = 2
+
 
 def our_sweep() -> Work:
     """The experiment as users run it, with its checkpoints, metrics and figures."""
@@ -33,19 +35,19 @@ def our_sweep() -> Work:
     return Work(call, _quality)
 
 
-def torch_sweep(processes: int) -> Work:
-    """The same training and embedding, with the seeds and the cores dealt out to `processes`."""
+def torch_sweep() -> Work:
+    """The same training and embedding, in two processes: one is slower."""
     if importlib.util.find_spec("torch") is None:
         raise ModuleNotFoundError(name="torch")
-    threads = {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 1) // processes))}
+    threads = {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 1) // _PROCESSES))}
 
     def share(index: int) -> list[float]:
-        seeds = map(str, SWEEP_SEEDS[index::processes])
+        seeds = map(str, SWEEP_SEEDS[index::_PROCESSES])
         return json.loads(_run_module("experiments.benchmarks.bridge_torch", *seeds, **threads))
 
     def call() -> list[float]:
-        with ThreadPoolExecutor(processes) as pool:
-            return [value for values in pool.map(share, range(processes)) for value in values]
+        with ThreadPoolExecutor(_PROCESSES) as pool:
+            return [value for values in pool.map(share, range(_PROCESSES)) for value in values]
 
     return Work(call, _quality)
 
