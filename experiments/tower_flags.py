@@ -1,56 +1,27 @@
 """The flags that choose the towers."""
 
 import dataclasses
-from typing import Any, Literal
+from typing import Literal
 
 import flax.linen as nn
 import jax.numpy as jnp
 
 from bnn_jax.bridge.decoders import Autoencoder, ConvDecoder, DenseDecoder
-from bnn_jax.bridge.histogram import HistogramTower
+from bnn_jax.bridge.named_towers import TOWERS, named_tower
 from bnn_jax.bridge.objectives import Objective
-from bnn_jax.bridge.tied import ShallowTower, TwoWayTower
 from bnn_jax.bridge.towers import ConvTower, DenseTower
+from bnn_jax.flags.typed import as_text
 from experiments.harness import flag
 
-Shape = tuple[int, ...]
-
-
-def _conv(flags: "TowerFlags", shape: Shape, **shared: Any) -> nn.Module:
-    valid = ConvTower(filters=flags.filters, **shared)
-    pad = flags.padding == "same" or (flags.padding == "auto" and not valid.fits(shape))
-    return valid.clone(padding="SAME") if pad else valid
-
-
-def _dense(flags: "TowerFlags", _shape: Shape, **shared: Any) -> nn.Module:
-    return DenseTower(hidden_units=flags.hidden_units, dropout=flags.dropout, **shared)
-
-
-def _wide(flags: "TowerFlags", _shape: Shape, **shared: Any) -> nn.Module:
-    shared |= {"hidden_units": flags.hidden_units, "dropout": flags.dropout}
-    return ConvTower(filters=flags.filters, stride=2, padding="SAME", **shared)
-
-
-# Each takes the flags, the shape of a row, and the arguments that the paper's towers share.
-_TOWERS: dict[str, Any] = {
-    "conv": _conv,
-    "dense": _dense,
-    "wide": _wide,
-    "histogram": lambda *arguments, **shared: HistogramTower(_dense(*arguments, **shared)),
-    "shallow": lambda flags, shape, **_: ShallowTower(shape, flags.n_components),
-    "two_way": lambda flags, shape, **_: TwoWayTower(
-        shape, flags.n_components, flags.hidden_units, flags.dropout
-    ),
-}
+# A tower without the setting refuses the flag. Those of convolutions are passed over instead,
+# so that the paper's flagfiles serve every tower.
+_STRICT = {"hidden_units": "hidden_units", "dropout": "dropout", "precision": "dtype"}
 
 
 @dataclasses.dataclass(frozen=True)
 class TowerFlags:
-    tower: Literal[tuple(_TOWERS)] = flag(  # type: ignore[valid-type]
-        "conv",
-        "conv and dense are the paper's. wide has convolutions of stride 2, then dense layers. "
-        "histogram is dense, and also sees an image's grey levels. shallow is CorrNet's, and "
-        "two_way 2WayNet's.",
+    tower: Literal[tuple(TOWERS)] = flag(  # type: ignore[valid-type]
+        "conv", "; ".join(f"{name}: {kind.about}" for name, kind in TOWERS.items()) + "."
     )
     n_components: int = flag(50, "The size of the common space.", at_least=1, at_most=4096)
     filters: tuple[int, ...] = flag(
@@ -71,26 +42,35 @@ class TowerFlags:
     )
     precision: Literal["float32", "bfloat16"] = flag("float32", "Of the towers' hidden layers.")
 
-    def make_tower(self, row_shape: Shape, objective: Objective) -> nn.Module:
+    def make_tower(self, row_shape: tuple[int, ...], objective: Objective) -> nn.Module:
         """With the sigmoid and the decoder that the objective wants. The decoder mirrors it."""
         is_image = len(row_shape) == 3
-        if self.tower in ("histogram", "shallow") and not is_image:
+        if TOWERS[self.tower].needs_pixels and not is_image:
             raise ValueError(f"--tower={self.tower} is for images. Use --tower=dense.")
-        if self.tower == "two_way" and objective.bounded:
-            raise ValueError(
-                "--tower=two_way has no sigmoid, which this objective needs. Use "
-                "--objective=two_way, or another tower."
-            )
-        tower = _TOWERS[self.tower](
-            self,
-            row_shape,
+        tower = named_tower(
+            self.tower,
+            row_shape=row_shape,
             n_outputs=self.n_components,
             sigmoid=objective.bounded,
             output_norm=self.output_norm and objective.bounded,
             dtype=jnp.dtype(self.precision),
+            filters=self.filters,
+            padding=self.padding,
+            hidden_units=self.hidden_units,
+            dropout=self.dropout,
         )
-        if not objective.decodes or hasattr(tower, "decode"):
-            return tower
-        if is_image and isinstance(tower, ConvTower):
-            return Autoencoder(tower, ConvDecoder(row_shape))
-        return Autoencoder(tower, DenseDecoder(row_shape, self.hidden_units[::-1], is_image))
+        unused = [name for name, own in _STRICT.items() if not TOWERS[self.tower].takes(own)]
+        if objective.decodes and not hasattr(tower, "decode"):
+            if is_image and isinstance(tower, ConvTower):
+                tower = Autoencoder(tower, ConvDecoder(row_shape))
+            else:
+                decoder = DenseDecoder(row_shape, self.hidden_units[::-1], is_image)
+                tower = Autoencoder(tower, decoder)
+                unused = [name for name in unused if name != "hidden_units"]
+        for name in unused:
+            if getattr(self, name) != (default := getattr(TowerFlags, name)):
+                raise ValueError(
+                    f"--{name} means nothing to --tower={self.tower}. Leave it out, or set it to "
+                    f"{as_text(default)}."
+                )
+        return tower

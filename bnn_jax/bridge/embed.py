@@ -18,6 +18,7 @@ from bnn_jax.linalg.arrays import dense
 # Per device and call: the number of batches, and the most rows and values in one.
 # A CPU's batches are small enough for their activations to stay in its cache.
 _CPU_CALL, _ACCELERATOR_CALL = (8, 128, 2**15), (1, 4096, 2**21)
+_LONE_CPU_CALL = (8, 256, 2**16)  # one device spreads each batch over the cores
 _ALIGNMENT = 64  # bytes; a CPU device reads an array that starts on such a boundary in place
 
 
@@ -33,8 +34,9 @@ def apply_to_rows(tower: nn.Module, method: str, variables: dict[str, Any], x: A
     mesh, n_rows = Mesh(np.array(jax.local_devices()), ("rows",)), x.shape[0]
     row = jax.ShapeDtypeStruct((1, *x.shape[1:]), np.float32)
     output = _apply.eval_shape(tower, method, variables, row)
+    on_cpu = _LONE_CPU_CALL if mesh.size == 1 else _CPU_CALL
     batches, most_rows, most_values = (
-        _CPU_CALL if jax.default_backend() == "cpu" else _ACCELERATOR_CALL
+        on_cpu if jax.default_backend() == "cpu" else _ACCELERATOR_CALL
     )
     fitting = max(16, most_values // max(row.size, output.size))
     batch_size = min(1 << (fitting - 1).bit_length(), most_rows)

@@ -25,7 +25,8 @@ class BridgeNetwork(Estimator, BaseEstimator):
         n_components: K, the size of the common space.
         objective: "auto", a name in `bnn_jax.bridge.objectives.OBJECTIVES` ("bridge" is the
             paper's), or an `Objective`.
-        tower: "auto", "dense", "conv", a Flax module, or a list with one of these for each view.
+        tower: "auto", "dense", "conv", another name in `bnn_jax.bridge.named_towers.TOWERS`, a
+            Flax module, or a list with one of these for each view.
         epochs: a number, or "auto" to stop when held-out rows no longer improve.
         locality: None (the links as given), a number of neighbours, "full" or "auto".
         seed: for weights, batches and held-out rows.

@@ -59,3 +59,17 @@ def test_images_signals_and_tags_meet_through_weighted_links(tmp_path):
     model.save(tmp_path / "model")
     flat = load(tmp_path / "model").transform(images.reshape(210, -1), view=0)
     np.testing.assert_array_equal(flat, model.transform(images, view=0))
+
+
+def test_unlinked_placeholders_change_nothing_and_a_named_tower_is_stored(tmp_path):
+    x, noise = np.random.default_rng(0).normal(size=(2, 200, 5))
+    links, model = scipy.sparse.eye_array(150), BridgeNetwork(2, "infonce", "two_way", epochs=3)
+
+    def embedding(placeholder):
+        views = [np.r_[own[:150], np.full((20, 5), placeholder)] for own in (x, x + noise)]
+        padded = scipy.sparse.block_diag([links, np.zeros((20, 20))])
+        return model.fit(views, padded).transform(x[150:], view=0)
+
+    np.testing.assert_allclose(embedding(0.0), embedding(-9999.0), atol=1e-4)
+    model.save(tmp_path / "model")
+    np.testing.assert_array_equal(load(tmp_path / "model").transform(x, 0), model.transform(x, 0))

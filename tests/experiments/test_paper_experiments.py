@@ -109,6 +109,9 @@ def test_gamma_can_be_swept_where_pairs_are_matched():
         (mnist_transfer, [*SMALL, "--sweep=gamma=0.3,0.5"], "--gamma all give the same run"),
         (mnist_cca, ["--objective=dcca", "--batch_size=50"], "well above --n_components"),
         (mnist_cca, ["--tower=two_way"], "no sigmoid"),
+        (mnist_cca, ["--dropout=0.1"], "--dropout means nothing to --tower=conv"),
+        (mnist_cca, ["--hidden_units=8"], "--hidden_units means nothing .* 256,256,256"),
+        (mnist_cca, ["--tower=shallow", "--precision=bfloat16"], "--precision means nothing"),
         (mnist_cca, ["--temperature=0.1"], "means nothing to --objective=bridge"),
     ],
 )

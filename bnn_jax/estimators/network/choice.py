@@ -16,10 +16,10 @@ from bnn_jax.estimators.network.encoder import Encoder
 from bnn_jax.estimators.network.folds import Fold, sampled_fold, try_sources
 from bnn_jax.estimators.network.head import SOURCES
 from bnn_jax.estimators.network.plan import Plan, make_plan
-from bnn_jax.estimators.network.scaling import learn_scaling, training_view
+from bnn_jax.estimators.network.scaling import Scaling, is_mostly_zero, learn_scaling, training_view
 from bnn_jax.estimators.network.settings import NetworkSettings
 from bnn_jax.estimators.network.trainer import Trainer
-from bnn_jax.linalg.arrays import divide_or_zero
+from bnn_jax.linalg.arrays import Matrix, divide_or_zero
 from bnn_jax.links.splits import Part
 
 Encoders = list[Encoder]  # one for each view
@@ -43,12 +43,17 @@ def choose(
 ) -> Choice:
     plan = make_plan(settings, data)
     folds = [sampled_fold(settings.seed, data, *split) for split in plan.splits]
-    linear, locality = _linear_encoders(settings, inputs, shapes, data, plan)
+    weights, locality = _linear_weights(settings, inputs, data, plan)
+    own_locality = locality if settings.locality == "auto" else settings.locality
+    seen = _seen_rows(data, inputs, locality is not None or own_locality is not None)
+    scalings = [learn_scaling(x, shape) for x, shape in zip(seen, shapes, strict=True)]
+    linear = [_linear_encoders(shapes, scalings, by_view) for by_view in weights]
     tried = {}
     if plan.trains:
-        scaled = zip(inputs.views, linear[0], strict=True)
-        views = [training_view(x, e.scaling, e.row_shape) for x, e in scaled]
-        own_locality = locality if settings.locality == "auto" else settings.locality
+        views = [
+            training_view(x, scaling, shape, is_mostly_zero(own, shape))
+            for x, own, scaling, shape in zip(inputs.views, seen, scalings, shapes, strict=True)
+        ]
         trainer = Trainer(settings, data, views, towers, own_locality)
         choice = _choose_with_towers(trainer, plan, folds, linear)
         if choice.epochs:
@@ -63,28 +68,36 @@ def choose(
     return Choice("closed_form", linear[0], trials, tried, locality)
 
 
-def _linear_encoders(
-    settings: NetworkSettings,
-    inputs: Inputs,
-    shapes: Sequence[tuple[int, ...]],
-    data: Dataset,
-    plan: Plan,
-) -> tuple[list[Encoders], Locality]:
+def _linear_weights(
+    settings: NetworkSettings, inputs: Inputs, data: Dataset, plan: Plan
+) -> tuple[list[list[np.ndarray]], Locality]:
     """For all rows and then for each fold; and the closed form's locality."""
     parts = [_whole(data), *(train for train, _ in plan.splits)]
     found = closed_form(settings.linear, inputs, parts) if plan.solves else None
     weights = [[np.zeros((x.shape[1], 0)) for x in inputs.views]] * len(parts)
     if found and settings.wants_closed_form:
         weights = found.weights
-    scalings = [learn_scaling(x, shape) for x, shape in zip(inputs.views, shapes, strict=True)]
-    encoders = [
-        [
-            Encoder(tuple(shape), scaling, divide_or_zero(own, scaling.gain[:, None]))
-            for shape, scaling, own in zip(shapes, scalings, by_view, strict=True)
-        ]
-        for by_view in weights
+    return weights, found.locality if found else None
+
+
+def _linear_encoders(
+    shapes: Sequence[tuple[int, ...]], scalings: Sequence[Scaling], weights: Sequence[np.ndarray]
+) -> Encoders:
+    return [
+        Encoder(tuple(shape), scaling, divide_or_zero(own, scaling.gain[:, None]))
+        for shape, scaling, own in zip(shapes, scalings, weights, strict=True)
     ]
-    return encoders, found.locality if found else None
+
+
+def _seen_rows(data: Dataset, inputs: Inputs, has_locality: bool) -> list[Matrix]:
+    """Rows that nothing is learnt from may be placeholders, and have no say in the scaling.
+
+    Locality reaches rows without links, and links within a view also pair each row with itself.
+    """
+    return [
+        x if has_locality or (d, d) in data.graph or degrees.all() else x[np.flatnonzero(degrees)]
+        for d, (x, degrees) in enumerate(zip(inputs.views, data.degrees, strict=True))
+    ]
 
 
 def _choose_with_towers(

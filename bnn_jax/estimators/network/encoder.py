@@ -8,7 +8,7 @@ import numpy as np
 from bnn_jax.bridge.embed import embed
 from bnn_jax.estimators.network.evidence import Points
 from bnn_jax.estimators.network.scaling import Scaling
-from bnn_jax.linalg.arrays import Matrix, dense
+from bnn_jax.linalg.arrays import Matrix
 from bnn_jax.linalg.table import Table
 
 _CHUNK_CELLS, _CHUNK_ROWS = 2**22, 512
@@ -29,7 +29,7 @@ class Encoder(NamedTuple):
         step = _CHUNK_ROWS * max(1, _CHUNK_CELLS // (_CHUNK_ROWS * values.shape[1]))
         outputs = []
         for start in range(0, values.shape[0], step):
-            rows = dense(self.scaling.read(values, slice(start, start + step)))
+            rows = self.scaling.read_dense(values[start : start + step])
             outputs.append(embed(self.tower, self.variables, rows.reshape(-1, *self.row_shape)))
         return np.hstack([linear, np.concatenate(outputs)])
 

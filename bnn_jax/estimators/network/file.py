@@ -10,9 +10,10 @@ import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 
 from bnn_jax.bridge.decoders import Autoencoder, DenseDecoder
+from bnn_jax.bridge.named_towers import TOWERS
 from bnn_jax.bridge.objectives import OBJECTIVES, Objective
 from bnn_jax.bridge.problem import abstract_call
-from bnn_jax.bridge.towers import ConvTower, DenseTower
+from bnn_jax.bridge.towers import ConvTower
 from bnn_jax.estimators import linear_file
 from bnn_jax.estimators.network.encoder import Encoder
 from bnn_jax.estimators.network.evidence import TERMS, Rho
@@ -23,7 +24,7 @@ from bnn_jax.estimators.network.towers import tower_per_view
 
 # A file only ever selects from this table.
 _MODULES: dict[str, Any] = {
-    "dense": DenseTower,
+    **{name: kind.build for name, kind in TOWERS.items() if isinstance(kind.build, type)},
     "conv": ConvTower,
     "autoencoder": Autoencoder,
     "dense_decoder": DenseDecoder,

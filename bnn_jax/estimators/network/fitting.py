@@ -19,10 +19,16 @@ from bnn_jax.estimators.network.model import Network
 from bnn_jax.estimators.network.ranking import ranking_weights
 from bnn_jax.estimators.network.settings import NetworkSettings, objective_name
 from bnn_jax.estimators.network.towers import choose_towers, tower_per_view
+from bnn_jax.linalg.threads import in_parallel, shared_cores
 
 
 def fit(settings: NetworkSettings, inputs: Inputs, shapes: Sequence[tuple[int, ...]]) -> Network:
     """`inputs` holds flat rows, and `shapes` the shape of one row of each view."""
+    with shared_cores([view.shape for view in inputs.views]):
+        return _fit(settings, inputs, shapes)
+
+
+def _fit(settings: NetworkSettings, inputs: Inputs, shapes: Sequence[tuple[int, ...]]) -> Network:
     data, objective = scaled_dataset(*inputs, "range"), settings.config(inputs.graph).objective
     given = tower_per_view(settings.tower, len(shapes))
     towers = choose_towers(given, shapes, data.catalogues, settings.n_components, objective)
@@ -36,11 +42,12 @@ def fit(settings: NetworkSettings, inputs: Inputs, shapes: Sequence[tuple[int, .
     if len(linear[0].shift):
         rho = rho._replace(linear=held_out.reliabilities(choice.tried["closed_form"]))
     grids = list(held_out.grids(settings.seed, choice.folds))
-    rankings = [ranking_weights(grids, rho, view) for view in range(len(shapes))]
-    calibrations = {
-        pair: calibrate(settings.seed, [grid for grid in grids if grid.views == pair], rho)
-        for pair in sorted({grid.views for grid in grids})
-    }
+    with shared_cores([]):  # these are small, however wide the views are
+        rankings = list(in_parallel(lambda d: ranking_weights(grids, rho, d), range(len(shapes))))
+        calibrations = {
+            pair: calibrate(settings.seed, [grid for grid in grids if grid.views == pair], rho)
+            for pair in sorted({grid.views for grid in grids})
+        }
     chosen = choice.source, objective_name(objective), choice.epochs
     return Network(choice.encoders, head, linear, rho, rankings, calibrations, *chosen)
 

@@ -8,11 +8,12 @@ import scipy.sparse
 from bnn_jax.bridge.sparse_rows import SparseRows
 from bnn_jax.linalg.arrays import Matrix, dense, divide_or_zero
 from bnn_jax.linalg.moments import column_moments
-from bnn_jax.linalg.table import Table, column_bounds
+from bnn_jax.linalg.table import Table, column_bounds, row_chunks
 
 _SPARSE_SHARE, _SPARSE_COLUMNS = 0.1, 32
 _MOST_DEVIATIONS = 10  # in a column's range, so that a rare value is not blown up
 _FARTHEST = 1e12  # so that a wild new value overflows in no float32 layer
+_CACHE_SHARE = 16  # a dense chunk is this much smaller than usual, to stay in the nearest cache
 
 
 class Scaling(NamedTuple):
@@ -20,10 +21,19 @@ class Scaling(NamedTuple):
     gain: np.ndarray
 
     def read(self, values: Matrix, rows: slice) -> Matrix:
-        scaled = Table(values, self.shift, self.gain).read(rows)
+        """In float32, and sparse if `values` is."""
+        with np.errstate(over="ignore"):
+            scaled = Table(values, self.shift, self.gain).read(rows).astype(np.float32)
         cells = scaled if isinstance(scaled, np.ndarray) else scaled.data
-        np.clip(cells, -_FARTHEST, _FARTHEST, out=cells)
-        return scaled.astype(np.float32)
+        cells.clip(-_FARTHEST, _FARTHEST, out=cells)
+        return scaled
+
+    def read_dense(self, values: Matrix) -> np.ndarray:
+        scaled = np.empty(values.shape, np.float32)
+        share = 1 if scipy.sparse.issparse(values) else _CACHE_SHARE
+        for rows in row_chunks(len(scaled), share * values.shape[1]):
+            scaled[rows] = dense(self.read(values, rows))
+        return scaled
 
 
 def is_mostly_zero(values: Matrix, row_shape: tuple[int, ...]) -> bool:
@@ -53,13 +63,14 @@ def learn_scaling(values: Matrix, row_shape: tuple[int, ...]) -> Scaling:
     return Scaling(mean, divide_or_zero(1.0, spread * (unit > 0)))
 
 
-def training_view(values: Matrix, scaling: Scaling, row_shape: tuple[int, ...]) -> Any:
+def training_view(
+    values: Matrix, scaling: Scaling, row_shape: tuple[int, ...], is_sparse: bool
+) -> Any:
     """All rows in float32, as a `Problem` holds them."""
-    chunks = list(Table.plain(values).chunks())
-    if is_mostly_zero(values, row_shape):
-        parts = [scipy.sparse.csr_array(scaling.read(values, rows)) for rows in chunks]
-        matrix = scipy.sparse.vstack(parts, "csr")
-        matrix.eliminate_zeros()
-        matrix.sort_indices()
-        return SparseRows.from_matrix(matrix)
-    return np.concatenate([dense(scaling.read(values, r)) for r in chunks]).reshape(-1, *row_shape)
+    if not is_sparse:
+        return scaling.read_dense(values).reshape(-1, *row_shape)
+    parts = [scipy.sparse.csr_array(scaling.read(values, r)) for r in Table.plain(values).chunks()]
+    matrix = scipy.sparse.vstack(parts, "csr")
+    matrix.eliminate_zeros()
+    matrix.sort_indices()
+    return SparseRows.from_matrix(matrix)

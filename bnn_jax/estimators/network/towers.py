@@ -8,11 +8,11 @@ from typing import Any
 import flax.linen as nn
 
 from bnn_jax.bridge.decoders import Autoencoder, DenseDecoder
+from bnn_jax.bridge.named_towers import TOWERS, named_tower
 from bnn_jax.bridge.objectives import Objective
 from bnn_jax.bridge.problem import abstract_call
 from bnn_jax.bridge.towers import ConvTower, DenseTower
 
-KINDS = ("auto", "dense", "conv")
 _FEWEST_OUTPUTS = 64  # a narrow space trains badly, so few components are picked from a wider one
 _HIDDEN_UNITS, _NARROW_HIDDEN_UNITS = (256,), (128, 128)
 _NARROW_COLUMNS = 32
@@ -24,10 +24,12 @@ def tower_per_view(tower: Any, n_views: int) -> list[Any]:
     given = list(tower) if isinstance(tower, list | tuple) else [tower] * n_views
     if len(given) != n_views:
         raise ValueError(f"tower has {len(given)} entries for {n_views} views. Give one each.")
+    # Rows are standardised, so they are no longer pixels.
+    names = ("auto", *(name for name, kind in TOWERS.items() if not kind.needs_pixels))
     for d, own in enumerate(given):
-        if not isinstance(own, nn.Module) and own not in KINDS:
+        if not isinstance(own, nn.Module) and own not in names:
             raise ValueError(
-                f"The tower of view {d} is one of {KINDS} or a Flax module, not {own!r}."
+                f"The tower of view {d} is one of {names} or a Flax module, not {own!r}."
             )
     return given
 
@@ -54,7 +56,10 @@ def choose_towers(
 
     def built_in(d: int) -> nn.Module:
         shape = row_shapes[d]
-        if given[d] == "conv" or (given[d] == "auto" and len(shape) > 1):
+        if given[d] not in ("auto", "dense", "conv"):
+            offered = {"n_outputs": n_outputs, "sigmoid": objective.bounded}
+            tower = named_tower(given[d], row_shape=tuple(shape), **offered)
+        elif given[d] == "conv" or (given[d] == "auto" and len(shape) > 1):
             tower = _conv_tower(d, shape, n_outputs, objective.bounded)
         elif d in catalogues:  # a bare identity needs only a vector of its own
             tower = DenseTower(n_outputs, (), sigmoid=objective.bounded)
@@ -62,7 +67,8 @@ def choose_towers(
             hidden = _NARROW_HIDDEN_UNITS if is_narrow(shape) else _HIDDEN_UNITS
             dropout = 0.0 if is_narrow(shape) else _DROPOUT
             tower = DenseTower(n_outputs, hidden, dropout=dropout, sigmoid=objective.bounded)
-        return Autoencoder(tower, DenseDecoder(shape)) if objective.decodes else tower
+        lacks_decoder = objective.decodes and not hasattr(tower, "decode")
+        return Autoencoder(tower, DenseDecoder(shape)) if lacks_decoder else tower
 
     return tuple(own if isinstance(own, nn.Module) else built_in(d) for d, own in enumerate(given))
 
