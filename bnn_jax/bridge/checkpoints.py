@@ -13,7 +13,6 @@ from typing import Any
 
 import jax
 import numpy as np
-import orbax.checkpoint as ocp
 from flax import serialization
 
 from bnn_jax.bridge.record import Record
@@ -122,7 +121,9 @@ def _name(path: tuple) -> str:
 
 
 @functools.cache
-def _checkpointer() -> ocp.Checkpointer:
+def _checkpointer() -> Any:
+    import orbax.checkpoint as ocp  # slow to import, and most fits save nothing
+
     # Every host holds the whole state, so a host reads and writes without waiting for the others.
     host = jax.process_index()
     alone = ocp.options.MultiprocessingOptions(primary_host=host, active_processes={host})

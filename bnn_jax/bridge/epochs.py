@@ -3,14 +3,13 @@
 An epoch is put together on the host, so that a new row count or batch size compiles little.
 """
 
-import functools
 import math
 
 import jax
 import numpy as np
 
 from bnn_jax.bridge.batches import Epoch, EpochShape, Pairs
-from bnn_jax.bridge.keys import EpochKeys, quick_jit
+from bnn_jax.bridge.keys import child, quick_jit
 from bnn_jax.bridge.padding import rounded
 from bnn_jax.bridge.problem import Problem
 from bnn_jax.links import Paired
@@ -18,19 +17,20 @@ from bnn_jax.links.negatives import sample_unlinked
 from bnn_jax.links.samplers import Among, Sampler
 
 _sample = jax.jit(lambda key, sampler, count: sampler.sample(key, count), static_argnames="count")
+_words = quick_jit(jax.random.bits, static_argnums=(1, 2))
 _sample_unlinked = jax.jit(sample_unlinked, static_argnames="count")
 
 
-def draw_epoch(keys: EpochKeys, problem: Problem, shape: EpochShape) -> Epoch:
-    """Blocks share the keys, so paired ones draw the same rows."""
+def draw_epoch(key: jax.Array, problem: Problem, shape: EpochShape) -> Epoch:
+    """Blocks share the key, so paired ones draw the same rows."""
 
     def draw(pair: tuple[int, int], sampler: Sampler | Among) -> Pairs:
-        positives = _positives(keys.positives, sampler, shape.steps * shape.batch_size)
+        positives = _positives(child(key, 0), sampler, shape.steps * shape.batch_size)
         rows = [side.astype(np.int32).reshape(shape.steps, -1) for side in positives]
         if not shape.fresh_per_step:
             return Pairs(tuple(rows), np.zeros((shape.steps, 0), bool))
         count = shape.steps * shape.fresh_per_step
-        negatives = _sample_unlinked(keys.negatives, problem.graph[pair], count)
+        negatives = _sample_unlinked(child(key, 1), problem.graph[pair], count)
         *fresh, found = (np.asarray(part).reshape(shape.steps, -1) for part in negatives)
         return Pairs(tuple(np.hstack(both) for both in zip(rows, fresh, strict=True)), found)
 
@@ -42,7 +42,7 @@ def shuffled(key: jax.Array, n_rows: int) -> np.ndarray:
     """`jax.random.permutation`, without its compilation for each `n_rows`."""
     rows = np.arange(n_rows)
     for _ in range(math.ceil(3 * math.log2(n_rows) / 32)):  # until ties are unlikely to remain
-        key, ranks = _random_words(key, rounded(n_rows))
+        key, ranks = child(key, 0), _words(child(key, 1), (rounded(n_rows),), np.uint32)
         rows = rows[np.argsort(np.asarray(ranks)[:n_rows], kind="stable")]
     return rows
 
@@ -57,9 +57,3 @@ def _positives(
         rows = np.resize(shuffled(key, sampler.n_rows), count)
         return rows, rows
     return jax.device_get(_sample(key, sampler, count))
-
-
-@functools.partial(quick_jit, static_argnames="count")
-def _random_words(key: jax.Array, count: int) -> tuple[jax.Array, jax.Array]:
-    key, own = jax.random.split(key)
-    return key, jax.random.bits(own, (count,), np.uint32)

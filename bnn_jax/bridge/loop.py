@@ -10,7 +10,7 @@ from bnn_jax.bridge.ahead import one_ahead
 from bnn_jax.bridge.batches import epoch_shape
 from bnn_jax.bridge.config import TrainConfig
 from bnn_jax.bridge.epochs import draw_epoch
-from bnn_jax.bridge.keys import epoch_keys
+from bnn_jax.bridge.keys import epoch_key, steps_key_data
 from bnn_jax.bridge.padding import for_steps, padded_epoch
 from bnn_jax.bridge.placement import Placement
 from bnn_jax.bridge.problem import Problem
@@ -57,18 +57,18 @@ def iterate(
     problem, placement, on_devices = placed
     shape = epoch_shape(configs[0], problem.graph)
     total = configs[0].epochs * shape.steps
+    step_keys = [steps_key_data(key) for key in keys]
 
-    def draw(key: jax.Array, config: TrainConfig, epoch: int) -> Run:
-        own = epoch_keys(key, epoch)
-        return Run(own.steps, _traced(config), padded_epoch(draw_epoch(own, problem, shape)))
+    def draw(epoch: int) -> Iterator[Run]:
+        for key, step_key, config in zip(keys, step_keys, configs, strict=True):
+            rows = draw_epoch(epoch_key(key, epoch), problem, shape)
+            yield Run(step_key, _traced(config), padded_epoch(rows))
 
     def launch() -> Iterator[Progress]:
         stacked, step = placement.put_states(states), start
         while step < total:
             if step == start or step % shape.steps == 0:
-                runs = placement.put_runs(
-                    [draw(*own, step // shape.steps) for own in zip(keys, configs, strict=True)]
-                )
+                runs = placement.put_runs(list(draw(step // shape.steps)))
             pauses = [(step // every + 1) * every for every in (shape.steps, pause_every or total)]
             span = Span(step, min(step + MAX_STEPS, *pauses), total, shape.steps)
             stacked, infos = placement.stretch(

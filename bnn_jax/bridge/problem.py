@@ -1,11 +1,9 @@
 """What a bridge network learns from."""
 
-import functools
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -13,8 +11,9 @@ import scipy.sparse
 
 from bnn_jax.bridge.objectives import Objective
 from bnn_jax.bridge.sparse_rows import SparseRows
-from bnn_jax.bridge.state import Towers
+from bnn_jax.bridge.state import Towers, abstract_call
 from bnn_jax.linalg.arrays import dense
+from bnn_jax.linalg.table import column_bounds
 from bnn_jax.links import Links, Paired, SameLabel, Weights
 from bnn_jax.links.both_ways import BothWays
 from bnn_jax.links.checks import link_graph
@@ -68,10 +67,11 @@ def _checked_view(view: Any, index: int) -> np.ndarray | SparseRows:
             f"View {index} has shape {view.shape}, but needs (rows, ...) with two rows or more."
         )
     flat = view.reshape(view.shape[0], -1)
-    finite = np.isfinite(dense(flat.min(axis=1))) & np.isfinite(dense(flat.max(axis=1)))
-    if not finite.all():
+    low, high = column_bounds(flat.tocsr() if is_sparse else flat)
+    if not np.isfinite([low, high]).all():
+        finite = np.isfinite(dense(flat.min(axis=1))) & np.isfinite(dense(flat.max(axis=1)))
         raise ValueError(f"View {index} has a NaN or infinite value in row {finite.argmin()}.")
-    if (dense(flat.min(axis=0)) == dense(flat.max(axis=0))).all():
+    if (low == high).all():
         raise ValueError(f"Every row of view {index} is the same, so there is nothing to learn.")
     return SparseRows.from_matrix(view) if is_sparse else view
 
@@ -115,14 +115,6 @@ def check_towers(towers: Towers, objective: Objective, problem: Problem) -> None
     ]
     if len(set(shapes)) > 1 or len(shapes[0]) != 1:
         raise ValueError(f"The towers must give vectors of one size, not of the shapes {shapes}.")
-
-
-@functools.lru_cache(maxsize=256)
-def abstract_call(tower: nn.Module, row_shape: tuple[int, ...]) -> tuple[Any, Any]:
-    """The shapes of a tower's output for two rows, and of its variables."""
-    key = jax.eval_shape(lambda: jax.random.key(0))
-    rows = jax.ShapeDtypeStruct((2, *row_shape), jnp.float32)
-    return jax.eval_shape(functools.partial(tower.init_with_output, train=False), key, rows)
 
 
 def checksum(problem: Problem) -> int:

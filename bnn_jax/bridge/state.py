@@ -35,17 +35,28 @@ State = tuple[TowerState, ...]
 def first_state(key: jax.Array, towers: Towers, config: TrainConfig, views: Sequence[Any]) -> State:
     """Line 3 of Algorithm 1: the state from which the run with this key starts."""
     return tuple(
-        _initialise(key, d, tower, config.optimizer, view.shape[1:])
+        _initialise(weights_key(key, d), tower, config.optimizer, view.shape[1:])
         for d, (tower, view) in enumerate(zip(towers, views, strict=True))
     )
 
 
 @functools.partial(quick_jit, static_argnames=("tower", "optimizer", "row_shape"))
 def _initialise(
-    key: jax.Array, view: int, tower: nn.Module, optimizer: Optimizer, row_shape: tuple[int, ...]
+    key: jax.Array, tower: nn.Module, optimizer: Optimizer, row_shape: tuple[int, ...]
 ) -> TowerState:
+    _, variables = _initial_call(key, tower, row_shape)
+    moments = make_optimizer(TrainConfig(optimizer=optimizer), 0.0).init(variables["params"])
+    return TowerState(**variables, optimizer=moments)
+
+
+@functools.lru_cache(maxsize=256)
+def abstract_call(tower: nn.Module, row_shape: tuple[int, ...]) -> tuple[Any, Any]:
+    """The shapes of a tower's output for two rows, and of its variables."""
+    return jax.eval_shape(lambda: _initial_call(jax.random.key(0), tower, row_shape))
+
+
+def _initial_call(key: jax.Array, tower: nn.Module, row_shape: tuple[int, ...]) -> tuple[Any, Any]:
+    """A tower may lack either collection, sow into others, or box its weights with metadata."""
     rows = jnp.zeros((2, *row_shape), jnp.float32)
-    variables = tower.init(weights_key(key, view), rows, train=False)
-    params = variables["params"]
-    moments = make_optimizer(TrainConfig(optimizer=optimizer), 0.0).init(params)
-    return TowerState(params, variables.get("batch_stats", {}), moments)
+    output, variables = tower.init_with_output(key, rows, train=False)
+    return output, {name: nn.unbox(variables.get(name, {})) for name in ("params", "batch_stats")}

@@ -1,7 +1,7 @@
 """A stretch of steps as one compiled loop, so that the host never waits on a single step."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -21,7 +21,7 @@ MAX_STEPS = 128
 class Run(NamedTuple):
     """What one run brings to a stretch, apart from its state."""
 
-    key_data: jax.Array
+    key_data: Any
     config: TrainConfig
     epoch: Epoch  # it may have more steps than are taken
 

@@ -16,6 +16,7 @@ from bnn_jax.estimators.network.settings import NetworkSettings
 from bnn_jax.estimators.network.shapes import flat_rows, row_shape
 from bnn_jax.estimators.values import checked_values, column_names
 from bnn_jax.linalg.arrays import Matrix
+from bnn_jax.linalg.threads import shared_cores
 
 
 class BridgeNetwork(Estimator, BaseEstimator):
@@ -67,7 +68,8 @@ class BridgeNetwork(Estimator, BaseEstimator):
         shapes = [
             row_shape(x) or values.shape[1:] for x, values in zip(given, inputs.views, strict=True)
         ]
-        network = fitting.fit(settings, inputs, shapes)
+        with shared_cores([view.shape for view in inputs.views]):
+            network = fitting.fit(settings, inputs, shapes)
         return self._adopt_network(network, [column_names(view) for view in given])
 
     def probability(

@@ -6,7 +6,6 @@ import scipy.sparse
 from bnn_jax.bridge.batches import EpochShape, Pairs, negative_weights
 from bnn_jax.bridge.config import TrainConfig
 from bnn_jax.bridge.epochs import draw_epoch, shuffled
-from bnn_jax.bridge.keys import epoch_keys
 from bnn_jax.bridge.padding import for_steps
 from bnn_jax.bridge.problem import Problem, gather, make_problem, with_positives
 from bnn_jax.bridge.sparse_rows import SparseRows
@@ -62,6 +61,6 @@ def test_the_shuffle_is_jaxs_own(n_rows):
 def test_positives_among_some_rows_are_numbered_as_in_the_whole_views(pairs):
     among = Among(pairs, np.array([9, 2, 5]), np.array([0, 7, 1]))
     problem = with_positives(make_problem([X, X]), {(0, 1): among})
-    epoch = draw_epoch(epoch_keys(jax.random.key(0), 0), problem, EpochShape(4, 8, 0))
+    epoch = draw_epoch(jax.random.key(0), problem, EpochShape(4, 8, 0))
     left, right = epoch[0, 1].rows
     assert set(zip(left.flat, right.flat, strict=True)) == {(9, 0), (2, 7), (5, 1)}

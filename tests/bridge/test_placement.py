@@ -14,7 +14,6 @@ from bnn_jax.bridge.batches import epoch_shape
 from bnn_jax.bridge.config import TrainConfig
 from bnn_jax.bridge.epochs import draw_epoch
 from bnn_jax.bridge.jobs import Job
-from bnn_jax.bridge.keys import epoch_keys
 from bnn_jax.bridge.objectives import BridgeLoss
 from bnn_jax.bridge.state import first_state
 from bnn_jax.bridge.stretch import Run, Span
@@ -68,7 +67,7 @@ def test_training_lowers_for_eight_accelerators(towers, problem, platform, stret
     mesh = AbstractMesh((8,), (sharding.AXIS,), (AxisType.Auto,))
     towers = tuple(tower.clone(dtype=dtype) for tower in towers)
 
-    epoch = draw_epoch(epoch_keys(KEY, 0), problem, epoch_shape(CONFIG, problem.graph))
+    epoch = draw_epoch(KEY, problem, epoch_shape(CONFIG, problem.graph))
     one_run = (
         Run(jax.random.key_data(KEY), CONFIG, epoch),
         first_state(KEY, towers, CONFIG, problem.views),

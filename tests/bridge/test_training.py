@@ -14,7 +14,6 @@ from bnn_jax.bridge.config import TrainConfig, algorithm_1
 from bnn_jax.bridge.embed import embed
 from bnn_jax.bridge.epochs import draw_epoch
 from bnn_jax.bridge.jobs import Job
-from bnn_jax.bridge.keys import epoch_keys
 from bnn_jax.bridge.objectives import BridgeLoss
 from bnn_jax.bridge.optimizers import make_optimizer
 from bnn_jax.bridge.problem import Problem, make_problem
@@ -93,6 +92,11 @@ def test_a_seed_decides_the_result(towers, problem, assert_states_close):
     assert not np.allclose(first.losses, other.losses)
 
 
+def test_a_key_may_be_of_another_kind(towers, problem):
+    first, other = (train(jax.random.key(s, impl="rbg"), towers, CONFIG, problem) for s in (1, 2))
+    assert not np.allclose(first.losses, other.losses)
+
+
 def test_seeds_and_numeric_settings_share_one_compilation(towers, problem, compilations):
     base = dataclasses.replace(CONFIG, xi=2, batch_size=15)
     changes = [
@@ -128,9 +132,7 @@ def test_same_label_positives_share_a_label_and_negatives_never_do(negatives, xi
     links = same_label(left_labels, right_labels)
     config = dataclasses.replace(CONFIG, negatives=negatives, xi=xi)
     graph = {(0, 1): links}
-    batch = take(
-        draw_epoch(epoch_keys(KEY, 0), Problem((), graph), epoch_shape(config, graph))[0, 1], 1
-    )
+    batch = take(draw_epoch(KEY, Problem((), graph), epoch_shape(config, graph))[0, 1], 1)
     weights = jax.jit(negative_weights)(KEY, config, links, batch)
     same = left_labels[batch.rows[0]][:, None] == right_labels[batch.rows[1]]
     assert same.diagonal()[:16].all()

@@ -1,5 +1,6 @@
 """The bridge network on other views and links than paired tables."""
 
+import flax.linen as nn
 import jax
 import numpy as np
 import pytest
@@ -73,3 +74,24 @@ def test_unlinked_placeholders_change_nothing_and_a_named_tower_is_stored(tmp_pa
     np.testing.assert_allclose(embedding(0.0), embedding(-9999.0), atol=1e-4)
     model.save(tmp_path / "model")
     np.testing.assert_array_equal(load(tmp_path / "model").transform(x, 0), model.transform(x, 0))
+
+
+class Fixed(nn.Module):
+    def __call__(self, x, *, train):
+        return x
+
+
+class BoxesAndSows(nn.Module):
+    @nn.compact
+    def __call__(self, x, *, train):
+        boxed = nn.with_partitioning(nn.initializers.lecun_normal(), (None, None))
+        self.sow("seen", "rows", x)
+        return nn.Dense(3, kernel_init=boxed)(x)
+
+
+def test_a_tower_may_have_no_weights_or_boxed_ones_and_may_sow(tmp_path):
+    x, towers = np.random.default_rng(0).normal(size=(120, 3)), [Fixed(), BoxesAndSows()]
+    model = BridgeNetwork(2, "infonce", towers, epochs=1).fit([x, x[:, ::-1]])
+    model.save(tmp_path / "model")
+    loaded = load(tmp_path / "model", towers=towers)
+    np.testing.assert_array_equal(loaded.transform([x, x]), model.transform([x, x]))

@@ -12,7 +12,7 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 from bnn_jax.bridge.decoders import Autoencoder, DenseDecoder
 from bnn_jax.bridge.named_towers import TOWERS
 from bnn_jax.bridge.objectives import OBJECTIVES, Objective
-from bnn_jax.bridge.problem import abstract_call
+from bnn_jax.bridge.state import abstract_call
 from bnn_jax.bridge.towers import ConvTower
 from bnn_jax.estimators import linear_file
 from bnn_jax.estimators.network.encoder import Encoder
@@ -56,7 +56,7 @@ def decode(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray], towers: 
             name.removeprefix(prefix): x for name, x in arrays.items() if name.startswith(prefix)
         }
         own = unflatten_dict(flat, sep="/")
-        tower, variables = _build(stored), own.get("tower")
+        tower, variables = _build(stored), own.get("tower", {})
         if stored and tower is None:
             tower = _checked_own_tower(given[d], stored["own"], tuple(shape), variables, d)
         scaling = Scaling(own["shift"], own["gain"])

@@ -24,11 +24,6 @@ from bnn_jax.linalg.threads import in_parallel, shared_cores
 
 def fit(settings: NetworkSettings, inputs: Inputs, shapes: Sequence[tuple[int, ...]]) -> Network:
     """`inputs` holds flat rows, and `shapes` the shape of one row of each view."""
-    with shared_cores([view.shape for view in inputs.views]):
-        return _fit(settings, inputs, shapes)
-
-
-def _fit(settings: NetworkSettings, inputs: Inputs, shapes: Sequence[tuple[int, ...]]) -> Network:
     data, objective = scaled_dataset(*inputs, "range"), settings.config(inputs.graph).objective
     given = tower_per_view(settings.tower, len(shapes))
     towers = choose_towers(given, shapes, data.catalogues, settings.n_components, objective)

@@ -10,7 +10,7 @@ import flax.linen as nn
 from bnn_jax.bridge.decoders import Autoencoder, DenseDecoder
 from bnn_jax.bridge.named_towers import TOWERS, named_tower
 from bnn_jax.bridge.objectives import Objective
-from bnn_jax.bridge.problem import abstract_call
+from bnn_jax.bridge.state import abstract_call
 from bnn_jax.bridge.towers import ConvTower, DenseTower
 
 _FEWEST_OUTPUTS = 64  # a narrow space trains badly, so few components are picked from a wider one
