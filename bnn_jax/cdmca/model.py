@@ -12,7 +12,6 @@ from bnn_jax.cdmca.ranking import RULES
 from bnn_jax.cdmca.settings import Locality
 from bnn_jax.linalg.arrays import Matrix, divide_or_zero
 from bnn_jax.linalg.table import cells_per_row, row_chunks
-from bnn_jax.linalg.threads import shared_cores
 from bnn_jax.linalg.top_k import top_inner_products
 from bnn_jax.links import Graph
 
@@ -103,9 +102,7 @@ def match(
     prior, known = look_up(model.views[views[1]].priors, candidates)
     rho, rules = model.ranking.value
     rule = RULES[rules[views[1]]["fitted" if known.mean() >= 0.5 else "new"]]
-    features = rule(u, v, rho, prior)
-    with shared_cores([own.shape for own in features]):
-        return top_inner_products(*features, k)
+    return top_inner_products(*rule(u, v, rho, prior), k)
 
 
 def _standardised(model: Model, embedding: np.ndarray, view: int) -> np.ndarray:

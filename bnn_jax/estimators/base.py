@@ -17,6 +17,7 @@ from bnn_jax.estimators.loadings import Loadings
 from bnn_jax.estimators.model_file import ModelFile, write_model_file
 from bnn_jax.estimators.values import checked_values, fitted_columns
 from bnn_jax.linalg.arrays import Matrix
+from bnn_jax.linalg.top_k import check_match_count
 from bnn_jax.links import Graph
 
 
@@ -83,7 +84,9 @@ class Estimator(abc.ABC):
         check_count("k", k, 1)
         d, e = self._checked_pair(views)
         with self._naming_bad_cells([(d, queries), (e, candidates)]):
-            return self._match(self._read(queries, d), self._read(candidates, e), k, (d, e))
+            queries, candidates = self._read(queries, d), self._read(candidates, e)
+        check_match_count(queries.shape[0], candidates.shape[0], k)
+        return self._match(queries, candidates, k, (d, e))
 
     def loadings(self, view: int = 0) -> Loadings:
         """Each column's correlation with each component, with the column's name."""

@@ -50,3 +50,19 @@ def test_recall_at_k_equals_a_full_sort():
 def test_a_constant_embedding_retrieves_at_chance():
     constant = np.full((50, 7), 0.3)
     assert recall_at_k(constant, constant, (1, 10, 99)) == pytest.approx({1: 0.02, 10: 0.2, 99: 1})
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_recall_tells_apart_what_float32_cannot(seed):
+    rng = np.random.default_rng(seed)
+    half = rng.integers(-(4 ** (1 + seed % 5)), 4 ** (1 + seed % 5), (53 + 7 * seed, 3)).astype(
+        float
+    )
+    half[:, 0] += 2.0 ** rng.choice([0, 12, 20])
+    candidates = np.r_[half, -half]  # with a mean of 0, every distance is exact
+    queries = candidates + rng.integers(-3, 4, candidates.shape)
+    squares = np.square(queries[:, None] - candidates).sum(axis=2)
+    own = squares.diagonal()[:, None]
+    closer, tied = (squares < own).sum(axis=1), (squares == own).sum(axis=1)
+    expected = {k: np.clip((k - closer) / tied, 0, 1).mean() for k in (1, 2 + seed)}
+    assert recall_at_k(queries, candidates, list(expected)) == expected
