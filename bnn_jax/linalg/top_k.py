@@ -47,13 +47,13 @@ def top_inner_products(
             indices, values = _full_search(queries, block, k, own)
         return start + indices, values
 
+    def merged(best: Found, more: Found) -> Found:
+        return _best_first(np.hstack([best[0], more[0]]), np.hstack([best[1], more[1]]), k)
+
     n_candidates = candidates.shape[0]
     n_blocks = -(-n_candidates // max(_CANDIDATE_BLOCK, 4 * k))
     step = -(-n_candidates // n_blocks)
-    return functools.reduce(
-        lambda best, more: _best_first(*map(np.hstack, zip(best, more, strict=True)), k),
-        map(search, range(0, n_candidates, step)),
-    )
+    return functools.reduce(merged, map(search, range(0, n_candidates, step)))
 
 
 def _full_search(
