@@ -14,6 +14,7 @@ from bnn_jax.links.both_ways import BothWays
 
 _FEWEST_ROWS, _FEWEST_STEPS = 1024, 128
 _SMALL_CELLS = 2**22  # every run pays for a view's padded copy, and only a few save a compilation
+_TABLE_CELLS = 2**25  # searching a list of links for a batch's pairs takes up to half of a step
 
 
 def for_steps(problem: Problem) -> Problem:
@@ -62,6 +63,10 @@ def _padded_links(links: Links) -> Links:
         return SameLabel(_padded(links.left), _padded(links.right), rounded(links.n_labels))
     if isinstance(links, Dense):
         return Dense(_padded(_padded(links.matrix > 0).T).T)
+    if isinstance(links, Sparse) and shape[0] * shape[1] <= _TABLE_CELLS:
+        table = np.zeros(shape, bool)
+        table[links.left, links.right] = True
+        return Dense(table)
     if isinstance(links, Sparse):  # repeats of the last link keep the list sorted
         ends = _padded(links.left, "edge"), _padded(links.right, "edge")
         return Sparse(*ends, _padded(links.weights), shape, links.by_right)

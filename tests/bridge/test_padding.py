@@ -27,7 +27,11 @@ A, B = rng.integers(0, 3, 11), rng.integers(0, 3, 7)
         (same_label(A, B), A[:, None] == B),
     ],
 )
-def test_the_negatives_are_the_pairs_that_are_neither_linked_nor_drawn(links, linked):
+@pytest.mark.parametrize("table_cells", [0, 2**20])
+def test_the_negatives_are_the_pairs_that_are_neither_linked_nor_drawn(
+    links, linked, table_cells, monkeypatch
+):
+    monkeypatch.setattr("bnn_jax.bridge.padding._TABLE_CELLS", table_cells)
     padded = for_steps(Problem((X, X.T), {(0, 1): links})).graph[0, 1]
     left, right = np.array([10, 3, 0, 3, 4]), np.array([6, 0, 2, 5, 1])
     batch = Pairs((left, right), np.zeros(0, bool))

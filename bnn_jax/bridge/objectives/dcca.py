@@ -13,7 +13,7 @@ from bnn_jax.linalg.total_correlation import total_correlation
 class DCCA(Objective):
     """Minus the sum of the batch's canonical correlations. It needs many more rows than outputs."""
 
-    aligns = False
+    aligns, decomposes = False, True
 
     shrinkage: float = 1e-4
 
