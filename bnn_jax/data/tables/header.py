@@ -32,9 +32,10 @@ def find_layout(source: Source, rows: Sequence[Row], is_header: HeaderRule) -> L
     if not places:
         raise ValueError(f"{source} is empty.")
     filled = [rows[place] for place in places]
-    used = sorted({c for row in filled[len(filled) // 2 :] for c, cell in enumerate(row) if cell})
+    columns = itertools.zip_longest(*filled[len(filled) // 2 :])
+    used = [place for place, column in enumerate(columns) if any(column)]
     n_titles = _count_titles(filled, len(used), source.name)
-    first, *below = (list(row[used[0] :]) for row in filled[n_titles:])
+    first, *below = (row[used[0] :] if used[0] else row for row in filled[n_titles:])
     notes = []
     if n_titles:
         notes.append(
@@ -60,9 +61,11 @@ def header_rule(flag: str | bool, fitted_names: Collection[str]) -> HeaderRule:
     """Words are names. Numbers may be names too (wavelengths, sample numbers), or data."""
 
     def is_header(source: Source, first: Row, below: Sequence[Row]) -> bool:
-        numeric = [c for c, cell in enumerate(first) if _is_numeric(below, c)]
-        if not numeric or any(is_text(first[c]) for c in numeric):
-            return bool(numeric) or flag is not False
+        if any(is_text(cell) and _is_numeric(below, c) for c, cell in enumerate(first)):
+            return True
+        numeric = [c for c in range(len(first)) if _is_numeric(below, c)]
+        if not numeric:
+            return flag is not False
         if heads_ids(first[0]) and (first[0] or all(row[0] for row in below)):
             return True
         if flag != "auto":

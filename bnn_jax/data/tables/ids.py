@@ -21,7 +21,7 @@ _FEWEST_COUNTED = 10
 
 
 def names_an_id(name: str) -> bool:
-    return bool(_ID.fullmatch(name))
+    return "id" in name.lower() and bool(_ID.fullmatch(name))
 
 
 def heads_ids(name: str) -> bool:

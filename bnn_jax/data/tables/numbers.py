@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from bnn_jax.data.tables.sheet import Sheet
+from bnn_jax.data.tables.sheet import Sheet, some_columns
 from bnn_jax.data.tables.source import quoted
 
 EMPTY = ("", "na", "n/a", "nan", "#n/a", "null")
@@ -29,8 +29,8 @@ def is_text(cell: str) -> bool:
 
 def read_numbers(sheet: Sheet, columns: Sequence[int], decimal: str, cure: str = "") -> np.ndarray:
     """(rows, columns) in float64, with NaN for an empty cell. `cure` is for a column of text."""
-    cells = sheet.cells[:, list(columns)]
-    if pl.String in cells.dtypes:
+    cells = some_columns(sheet.cells, columns)
+    if pl.String in set(map(type, cells.dtypes)):
         text = pl.concat([column.cast(pl.String) for column in cells])
         values, unread = _parse(text, decimal, sheet.has_semicolons)
         if len(unread):

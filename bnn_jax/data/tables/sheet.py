@@ -1,6 +1,7 @@
 """The cells of one table, each of which knows where in its file it stands."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 from unicodedata import normalize
 
@@ -8,6 +9,9 @@ import numpy as np
 import polars as pl
 
 from bnn_jax.data.tables.source import Source, quoted
+
+_NOTHING_TO_TIDY = re.compile("[!-~]*")
+_MOST_DROPPED = 16
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,11 +28,16 @@ class Sheet:
 
     @property
     def names(self) -> list[str]:
-        return self.header or [f"column_{place + 1}" for place in range(self.cells.width)]
+        return self.header or numbered_columns(self.cells.width)
 
     def text(self, column: int) -> np.ndarray:
         """One column as it is spelled, with "" for an empty cell."""
-        return as_text(self.cells.to_series(column)).fill_null("").to_numpy()
+        cells = self.cells.to_series(column)
+        if cells.dtype == pl.String and not cells.has_nulls():
+            spelled = cells.to_numpy()
+            if _NOTHING_TO_TIDY.fullmatch("".join(spelled.tolist())):
+                return spelled
+        return as_text(cells).fill_null("").to_numpy()
 
     def row_name(self, row: int) -> str:
         return f"{'column' if self.transposed else 'row'} {self.row_numbers[row]}"
@@ -40,6 +49,10 @@ class Sheet:
     def where(self, row: int, column: int) -> str:
         parts = [self.row_name(row), self.column_name(column)]
         return ", ".join([str(self.source), *sorted(parts, reverse=True)])
+
+
+def numbered_columns(width: int) -> list[str]:
+    return [f"column_{place + 1}" for place in range(width)]
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -58,16 +71,16 @@ def new_sheet(
 ) -> Sheet:
     """Without its empty rows, and without the columns that have neither a name nor a value."""
     names = [*(header or []), *[""] * cells.width][: cells.width]
-    blank, columns = np.arange(cells.height), []
-    for place, column in enumerate(cells):
-        if len(blank):
-            blank = blank[_is_blank(column.gather(blank))]
-        if names[place] or not _is_blank(column).all():
-            columns.append(place)
+    columns = [
+        place
+        for place, name in enumerate(names)
+        if name or not _is_blank(cells.to_series(place)).all()
+    ]
+    blank = _blank_rows(cells)
     rows = np.delete(np.arange(cells.height), blank)
     if not len(rows):
         raise ValueError(f"{source} has no rows of data.")
-    cells = cells[:, columns]
+    cells = some_columns(cells, columns)
     return Sheet(
         source,
         cells[rows] if len(blank) else cells,
@@ -78,7 +91,27 @@ def new_sheet(
     )
 
 
+def some_columns(cells: pl.DataFrame, places: Sequence[int]) -> pl.DataFrame:
+    """`cells[:, places]`, which takes Polars long if they are thousands."""
+    others = set(range(cells.width)).difference(places)
+    if len(others) > _MOST_DROPPED or list(places) != sorted(places):
+        return cells[:, list(places)]
+    kept, names = cells.clone(), cells.columns
+    for place in others:
+        kept.drop_in_place(names[place])
+    return kept
+
+
+def _blank_rows(cells: pl.DataFrame) -> np.ndarray:
+    blank = np.arange(cells.height)
+    for place in reversed(range(cells.width)):  # numbers, which are quick, tend to come last
+        blank = blank[_is_blank(cells.to_series(place))[blank]]
+        if not len(blank):
+            break
+    return blank
+
+
 def _is_blank(column: pl.Series) -> np.ndarray:
     if column.dtype == pl.String:
         return (column.str.strip_chars().fill_null("") == "").to_numpy()
-    return column.is_null().to_numpy()
+    return column.is_null().to_numpy() if column.has_nulls() else np.zeros(len(column), bool)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bnn_jax.cli.commands import Fit
+from bnn_jax.data.tables import lines
 from bnn_jax.data.tables.link_table import read_links
 from bnn_jax.data.tables.source import Dialect, Source
 from bnn_jax.data.tables.view import Roles, View, read_view
@@ -66,8 +68,8 @@ def test_any_text_is_links_or_is_refused_by_name(write, text):
     st.lists(st.sampled_from(["\n", "\r\n", "\r", "\n\n"]), min_size=1),
 )
 def test_stray_quotes_and_mixed_line_ends_lose_no_row(write, title, spellings, ends):
-    lines = [title, "id,x,y", *(f"{name.format(n)},{n},0.5" for n, name in enumerate(spellings))]
-    text = "".join(line + ends[n % len(ends)] for n, line in enumerate(lines))
+    written = [title, "id,x,y", *(f"{name.format(n)},{n},0.5" for n, name in enumerate(spellings))]
+    text = "".join(line + ends[n % len(ends)] for n, line in enumerate(written))
     rows = csv.reader(io.StringIO(text, newline=""), skipinitialspace=True)
     view = read_view(write(text, "quotes.csv"), Dialect(), Roles())
     assert list(view.ids) == [row[0] for row in rows if len(row) == 3][1:]
@@ -88,3 +90,10 @@ def test_any_flagfile_is_read_or_is_refused_by_name(write, pieces):
         parse_config(Fit, [f"--flagfile={write(''.join(pieces), 'soup.cfg').path}"])
     except ValueError as error:
         assert "soup.cfg" in str(error)
+
+
+@settings(max_examples=N)
+@given(st.text("é\r\n", min_size=1), st.integers(1, 5))
+def test_lines_are_counted_as_python_does_wherever_a_block_ends(write, text, block):
+    with mock.patch.object(lines, "_BLOCK", block):
+        assert lines.count_lines(write(text), Dialect(), 1) == len(text.splitlines())

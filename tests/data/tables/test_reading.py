@@ -12,7 +12,7 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bnn_jax.data.tables import delimited
+from bnn_jax.data.tables import lines
 from bnn_jax.data.tables.source import Dialect, Source
 from bnn_jax.data.tables.view import Roles, read_view
 
@@ -223,7 +223,7 @@ def test_a_small_file_that_unpacks_past_a_limit_is_refused(tmp_path, read, monke
     with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
         book.add_worksheet().write(10**6, 25, "stray")
     scipy.sparse.save_npz(tmp_path / "t.npz", scipy.sparse.coo_array((10**10, 2)))
-    monkeypatch.setattr(delimited, "MAX_CELLS", 1000)
+    monkeypatch.setattr(lines, "MAX_CELLS", 1000)
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"a,b\n" + b"1,2\n" * 1000))
     for name in ["t.xlsx", "t.npz", "t.csv.gz"]:
         with pytest.raises(ValueError, match=f"{name} is past the limit"):
@@ -231,7 +231,7 @@ def test_a_small_file_that_unpacks_past_a_limit_is_refused(tmp_path, read, monke
 
 
 def test_a_file_past_the_limit_is_refused_unread(read, monkeypatch):
-    monkeypatch.setattr(delimited, "MAX_BYTES", 10)
+    monkeypatch.setattr(lines, "MAX_BYTES", 10)
     with pytest.raises(ValueError, match="past the limit of 10"):
         read(b"\xff" * 11)
 
@@ -239,4 +239,11 @@ def test_a_file_past_the_limit_is_refused_unread(read, monkeypatch):
 def test_a_line_longer_than_pythons_limit_on_a_cell_is_read(read):
     values = np.arange(3 * 12_000).reshape(3, -1) + 1e6 + 0.125
     view = read(pd.DataFrame(values, FRAME.index).add_prefix("gene").to_csv())
+    np.testing.assert_array_equal(view.values, values)
+
+
+def test_titles_padded_to_a_wide_tables_width_are_skipped(read):
+    values = np.random.default_rng(0).normal(size=(3, 1201))
+    titles = f"Note{',' * 1201}\n" * 15
+    view = read(titles + pd.DataFrame(values, FRAME.index).add_prefix("gene").to_csv())
     np.testing.assert_array_equal(view.values, values)
