@@ -1,13 +1,12 @@
 """Folders of four IDX files: MNIST, Fashion-MNIST, KMNIST and their like."""
 
-import gzip
 import math
 import re
 import struct
-import zlib
 from pathlib import Path
 
 import numpy as np
+from isal import igzip, isal_zlib
 
 from bnn_jax.data.images import MAX_PIXEL_VALUES, Images, ImageSet, check_size, from_integers
 
@@ -16,6 +15,10 @@ FILE_NAMES = (
     "train-labels-idx1-ubyte",
     "t10k-images-idx3-ubyte",
     "t10k-labels-idx1-ubyte",
+)
+# Copies in the wild write "images.idx3", and EMNIST and QMNIST add a prefix and "test".
+_FILE_NAME = re.compile(
+    r"(?!\.)(?:.*[-_])?(train|t10k|test)[-_.](images[-_.]idx3|labels[-_.]idx1)[-_.]ubyte(\.gz)?"
 )
 
 
@@ -35,7 +38,7 @@ def read_idx(path: Path, n_axes: int) -> np.ndarray:
     """One file of unsigned bytes with `n_axes` axes."""
     with path.open("rb") as raw:
         # Browsers unpack a download and keep its name, so the name says nothing.
-        file = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
+        file = igzip.IGzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
         try:
             header = file.read(4 + 4 * n_axes)
             if header[:4] != bytes([0, 0, 8, n_axes]) or len(header) < 4 + 4 * n_axes:
@@ -48,7 +51,7 @@ def read_idx(path: Path, n_axes: int) -> np.ndarray:
                 check_size(str(path), shape[0], shape[1:])
             size = math.prod(shape)
             body = file.read(min(size, MAX_PIXEL_VALUES) + 1)
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
             raise ValueError(f"{path} is truncated or damaged ({error}). Replace it.") from None
     if len(body) != size:
         fault = f"is truncated after {len(body):,}" if len(body) < size else "holds more"
@@ -71,11 +74,7 @@ def _find_files(folder: Path) -> list[Path]:
         raise ValueError(f"{folder} is not a folder. It should hold {', '.join(FILE_NAMES)}.")
     found: dict[str, list[Path]] = {name: [] for name in FILE_NAMES}
     for path in sorted(folder.iterdir()):
-        # Copies in the wild write "images.idx3", and EMNIST and QMNIST add a prefix and "test".
-        match = re.fullmatch(
-            r"(?!\.)(?:.*[-_])?(train|t10k|test)[-_.](images[-_.]idx3|labels[-_.]idx1)[-_.]ubyte(\.gz)?",
-            path.name.lower(),
-        )
+        match = _FILE_NAME.fullmatch(path.name.lower())
         if match and path.is_file():
             is_test, is_labels = match[1] != "train", match[2].startswith("labels")
             found[FILE_NAMES[2 * is_test + is_labels]].append(path)

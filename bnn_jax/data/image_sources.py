@@ -1,24 +1,26 @@
 """An image set by its name."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from bnn_jax.data.idx import load_idx_folder
 from bnn_jax.data.images import ImageSet, load_digits
 from bnn_jax.data.mnist import load_mnist
 from bnn_jax.data.tfds import load_tfds
 
+# Each takes `data_dir`, and before it the NAME if it has one.
+SOURCES: dict[str, Callable[..., ImageSet]] = {
+    "digits": load_digits,
+    "mnist": load_mnist,
+    "tfds:NAME": load_tfds,
+}
+
 
 def load_images(dataset: str, data_dir: Path | None = None) -> ImageSet:
-    """Loads "digits", "mnist" or "tfds:NAME"; "auto" is "mnist" with a folder, else "digits".
-
-    For "mnist", `data_dir` is any folder with the four IDX files; without it, MNIST is downloaded.
-    """
-    if dataset.startswith("tfds:"):
-        return load_tfds(dataset.removeprefix("tfds:"), data_dir)
-    if dataset not in ("auto", "digits", "mnist"):
-        raise ValueError(f"dataset must be auto, digits, mnist or tfds:NAME, not {dataset!r}.")
-    if data_dir is None:
-        return load_mnist() if dataset == "mnist" else load_digits()
-    if dataset == "digits":
-        raise ValueError(f"The built-in digits would ignore {data_dir}. Use dataset mnist for it.")
-    return load_idx_folder(data_dir)
+    """One of `SOURCES`; "auto" is "mnist" with a folder, and "digits" without."""
+    if dataset == "auto":
+        dataset = "digits" if data_dir is None else "mnist"
+    family, *name = dataset.split(":", 1)
+    load = SOURCES.get(f"{family}:NAME" if name else family)
+    if load is None:
+        raise ValueError(f"dataset must be auto or one of {', '.join(SOURCES)}, not {dataset!r}.")
+    return load(*name, data_dir)

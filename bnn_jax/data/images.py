@@ -1,5 +1,7 @@
 """Labelled image sets, and their halves as two views."""
 
+import math
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +25,7 @@ class ImageSet(NamedTuple):
 def check_size(name: str, n_images: int, image_shape: tuple[int, ...]) -> None:
     """Refuses a part of an image set that cannot be used, before it is read."""
     size = " x ".join(map(str, image_shape))
-    if n_images * int(np.prod(image_shape, dtype=object)) > MAX_PIXEL_VALUES:
+    if n_images * math.prod(image_shape) > MAX_PIXEL_VALUES:
         raise ValueError(
             f"{name} has {n_images:,} images of {size}, past the limit of {MAX_PIXEL_VALUES:,} "
             "pixel values. Use fewer or smaller images."
@@ -55,8 +57,10 @@ def validation_split(n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     return fit, validation
 
 
-def load_digits() -> ImageSet:
+def load_digits(data_dir: Path | None = None) -> ImageSet:
     """scikit-learn's 1,797 digits of 8 x 8 (Alpaydin and Kaynak, UCI); a fifth are test images."""
+    if data_dir is not None:
+        raise ValueError(f"The built-in digits would ignore {data_dir}. Use dataset mnist for it.")
     from sklearn import datasets  # slow to import, and only this set needs it
 
     digits = datasets.load_digits()

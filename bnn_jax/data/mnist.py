@@ -5,8 +5,6 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-import pooch
-
 from bnn_jax.data.idx import load_idx_folder
 from bnn_jax.data.images import ImageSet
 
@@ -24,8 +22,15 @@ SHA256 = {
 _TIMEOUT_SECONDS = 5
 
 
-def load_mnist(url: str = URL, checksums: Mapping[str, str] = SHA256) -> ImageSet:
+def load_mnist(data_dir: Path | None = None) -> ImageSet:
+    """From any folder with the four IDX files; without one, it is downloaded."""
+    return download_mnist() if data_dir is None else load_idx_folder(data_dir)
+
+
+def download_mnist(url: str = URL, checksums: Mapping[str, str] = SHA256) -> ImageSet:
     """The cache is BNN_JAX_CACHE, or the user's cache folder."""
+    import pooch  # slow to import
+
     folder = Path(os.environ.get("BNN_JAX_CACHE") or pooch.os_cache("bnn_jax")) / "mnist"
     with contextlib.suppress(ValueError):  # whole files, downloaded or put there by hand
         return load_idx_folder(folder)

@@ -93,7 +93,7 @@ def _variables(path: Path) -> set[str]:
 
 def _read(path: Path, name: str, columns: int) -> np.ndarray:
     """(frames, columns). Speakers' files store a frame in a column."""
-    values = _opened(scipy.io.loadmat, path, variable_names=[name]).get(name)
+    values = _opened(scipy.io.loadmat, path, variable_names=[name], spmatrix=False).get(name)
     if values is None:
         raise ValueError(f"{path} has no variable {name}. {WHERE_TO_GET}")
     frames = values.T if name in _SPEAKER else values

@@ -41,18 +41,23 @@ def server(idx_files):
 
 def test_each_file_is_downloaded_once_and_again_only_if_damaged(server, cache):
     for _ in range(2):
-        assert mnist.load_mnist(server.url, server.checksums).train.pixels.shape == (67, 7, 9, 1)
+        assert mnist.download_mnist(server.url, server.checksums).train.pixels.shape == (
+            67,
+            7,
+            9,
+            1,
+        )
     assert server.requests == list(server.files)
     damaged = server.requests[0]
     (cache / damaged).write_bytes(b"damaged")
-    mnist.load_mnist(server.url, server.checksums)
+    mnist.download_mnist(server.url, server.checksums)
     assert server.requests[4:] == [damaged]
 
 
 def test_a_wrong_download_is_not_cached(server, cache):
     server.files[next(iter(server.files))] += b"\0"
     with pytest.raises(ValueError, match="wrong checksum"):
-        mnist.load_mnist(server.url, server.checksums)
+        mnist.download_mnist(server.url, server.checksums)
     assert not list(cache.iterdir())
 
 
@@ -64,14 +69,14 @@ def test_offline_it_says_where_to_put_the_files(cache, hangs, monkeypatch):
         if hangs:
             silent.listen()
         with pytest.raises(ValueError, match=r"t10k-labels-idx1-ubyte.gz in .*--data_dir") as error:
-            mnist.load_mnist(f"http://127.0.0.1:{silent.getsockname()[1]}/")
+            mnist.download_mnist(f"http://127.0.0.1:{silent.getsockname()[1]}/")
     assert str(cache) in str(error.value)
 
 
 def test_files_put_in_the_cache_by_hand_are_used(server, idx_files, cache):
     cache.mkdir()
     idx_files.write(cache)
-    assert len(mnist.load_mnist(server.url, server.checksums).test.labels) == 23
+    assert len(mnist.download_mnist(server.url, server.checksums).test.labels) == 23
     assert server.requests == []
 
 

@@ -1,6 +1,9 @@
-"""NPY, NPZ and MAT files: numbers without names. Nothing is ever unpickled."""
+"""NPY, NPZ and MAT files: numbers without names. No file is ever unpickled."""
 
 import contextlib
+import pickle
+import subprocess
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +14,13 @@ from bnn_jax.data.tables.source import Source
 
 ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
 MAX_SPARSE_SIDE = 10_000_000
+# A damaged file can crash SciPy's reader, so that runs in a process of its own.
+_LOAD_MAT = """
+import pickle, sys, scipy.io
+_, path, name = sys.argv
+content = scipy.io.loadmat(path, variable_names=[name], spmatrix=False)
+pickle.dump(content[name], sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
+"""
 
 
 def read_array(source: Source) -> Any:
@@ -54,7 +64,8 @@ def _read_mat(source: Source) -> Any:
         raise ValueError(f"{source} is in MATLAB's v7.3 format. Save it with '-v7'.")
     name = source.choose_part(names, "array")
     with _decoding(source):
-        return scipy.io.loadmat(source.path, variable_names=[name])[name]
+        command = [sys.executable, "-P", "-c", _LOAD_MAT, str(source.path), name]
+        return pickle.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
 @contextlib.contextmanager

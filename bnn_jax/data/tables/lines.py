@@ -41,16 +41,20 @@ def count_lines(source: Source, dialect: Dialect, width: int) -> int:
     with open_text(source, dialect) as file:
         read = file.buffer.read if is_utf8(dialect) else lambda size: file.read(size).encode()
         while block := read(_BLOCK):
-            codes = np.frombuffer(block, np.uint8)
-            feeds = codes == ord("\n")
-            n_lines += np.count_nonzero(feeds) - (last == b"\r" and block[:1] == b"\n")
-            if b"\r" in block:  # ends a line too, unless a line feed follows
-                returns = codes == ord("\r")
-                n_lines += np.count_nonzero(returns) - np.count_nonzero(returns[:-1] & feeds[1:])
+            n_lines += _count_line_ends(block) - (last + block[:1] == b"\r\n")
             last = block[-1:]
             source.check_size(file.buffer.tell(), MAX_BYTES, "bytes")
             source.check_size(n_lines * width, MAX_CELLS, "cells")
-    return int(n_lines) + (last not in b"\r\n")
+    return n_lines + (last not in b"\r\n")
+
+
+def _count_line_ends(block: bytes) -> int:
+    """LF, CR LF or a lone CR. NumPy counts them several times as fast as `bytes.count`."""
+    codes = np.frombuffer(block, np.uint8)
+    ends = codes == ord("\n")
+    if b"\r" in block:
+        ends |= (codes == ord("\r")) & ~np.append(ends[1:], False)
+    return int(np.count_nonzero(ends))
 
 
 def find_separator(lines: Sequence[str], may_be_space: bool) -> str:

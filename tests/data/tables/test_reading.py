@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -207,6 +208,13 @@ def test_arrays(tmp_path):
 def test_a_damaged_file_is_named(read, suffix, content):
     with pytest.raises(ValueError, match=f"bad.{suffix}"):
         read(content, name=f"bad.{suffix}")
+
+
+def test_a_mat_file_that_would_crash_scipy_is_refused(read):
+    scipy.io.savemat(file := io.BytesIO(), {"x": np.array(VALUES)})
+    of_doubles, of_no_type = (struct.pack("=2I", kind, 48) for kind in (9, 0))
+    with pytest.raises(ValueError, match=r"t.mat is damaged"):
+        read(file.getvalue().replace(of_doubles, of_no_type), name="t.mat")
 
 
 def test_a_stray_sparse_index_and_a_broken_array_header_are_refused(tmp_path, read):
