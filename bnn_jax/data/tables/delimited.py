@@ -15,17 +15,17 @@ from bnn_jax.data.tables.header import HeaderRule, Layout, find_layout, sheet_fr
 from bnn_jax.data.tables.ids import names_an_id
 from bnn_jax.data.tables.lines import (
     SEPARATORS,
-    count_lines,
     find_separator,
     first_lines,
     is_utf8,
     open_text,
     split,
+    survey,
 )
 from bnn_jax.data.tables.sheet import Sheet, new_sheet, numbered_columns
 from bnn_jax.data.tables.source import Dialect, Source
 
-_PLAIN = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan)", re.I | re.A)
+_PLAIN = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan)", re.I | re.A)
 
 _Schema = dict[str, pl.DataType]
 
@@ -58,10 +58,9 @@ def _read(source: Source, dialect: Dialect, is_header: HeaderRule, text: set[str
     if layout.header and is_one_short and separator != ",":  # as R's write.table heads row names
         layout = layout._replace(header=["", *layout.header])
     width = len(layout.header or sample[0])
-    n_lines = count_lines(source, dialect, width)
+    n_lines, has_spaced_quotes = survey(source, dialect, width)
     may_have_commas = separator == ";" or dialect.decimal == "comma"
     schemas = _schemas(layout, sample, width, {"*"} if may_have_commas else text)
-    has_spaced_quotes = any('"' in line and re.search(r'(^|[,;\t|]) +"', line) for line in lines)
     cells = None if has_spaced_quotes else _read_fast(source, dialect, separator, layout, schemas)
     # Polars joins lines at a stray quote or a lone CR, so it is trusted only if none went missing.
     if cells is not None and layout.start + cells.height == n_lines:

@@ -3,9 +3,10 @@
 import codecs
 import csv
 import gzip
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
@@ -16,7 +17,13 @@ MAX_BYTES = 2_000_000_000
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 _PADDING = "".join(SEPARATORS.values()) + '"\n'
 _LONG_LINE, _MOST_LONG_LINES = 1000, 10
-_BLOCK = 2**17
+_BLOCK, _TAIL = 2**17, 256
+_SPACED_QUOTE = re.compile(rb'[,;\t|\r\n\xbf] +"')  # \xbf ends a byte-order mark
+
+
+class Survey(NamedTuple):
+    n_lines: int
+    has_spaced_quotes: bool  # a space before a cell's opening quote, which Polars does not skip
 
 
 def first_lines(source: Source, dialect: Dialect) -> list[str]:
@@ -35,17 +42,19 @@ def first_lines(source: Source, dialect: Dialect) -> list[str]:
     return lines
 
 
-def count_lines(source: Source, dialect: Dialect, width: int) -> int:
+def survey(source: Source, dialect: Dialect, width: int) -> Survey:
     """Checks the limits before any cell is stored: a small gzip file may hold more than memory."""
-    n_lines, last = 0, b""
+    n_lines, has_spaced_quotes, tail = 0, False, b"\n"
     with open_text(source, dialect) as file:
         read = file.buffer.read if is_utf8(dialect) else lambda size: file.read(size).encode()
         while block := read(_BLOCK):
-            n_lines += _count_line_ends(block) - (last + block[:1] == b"\r\n")
-            last = block[-1:]
+            n_lines += _count_line_ends(block) - (tail[-1:] + block[:1] == b"\r\n")
+            if b'"' in block and b' "' in (text := tail + block):
+                has_spaced_quotes = has_spaced_quotes or bool(_SPACED_QUOTE.search(text))
+            tail = (tail + block[-_TAIL:])[-_TAIL:]
             source.check_size(file.buffer.tell(), MAX_BYTES, "bytes")
             source.check_size(n_lines * width, MAX_CELLS, "cells")
-    return n_lines + (last not in b"\r\n")
+    return Survey(n_lines + (tail[-1:] not in b"\r\n"), has_spaced_quotes)
 
 
 def _count_line_ends(block: bytes) -> int:

@@ -96,4 +96,4 @@ def test_any_flagfile_is_read_or_is_refused_by_name(write, pieces):
 @given(st.text("é\r\n", min_size=1), st.integers(1, 5))
 def test_lines_are_counted_as_python_does_wherever_a_block_ends(write, text, block):
     with mock.patch.object(lines, "_BLOCK", block):
-        assert lines.count_lines(write(text), Dialect(), 1) == len(text.splitlines())
+        assert lines.survey(write(text), Dialect(), 1).n_lines == len(text.splitlines())

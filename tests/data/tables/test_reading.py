@@ -255,3 +255,8 @@ def test_titles_padded_to_a_wide_tables_width_are_skipped(read):
     titles = f"Note{',' * 1201}\n" * 15
     view = read(titles + pd.DataFrame(values, FRAME.index).add_prefix("gene").to_csv())
     np.testing.assert_array_equal(view.values, values)
+
+
+def test_a_space_before_a_quote_is_skipped_far_down_the_file(read):
+    view = read("id,x\n" + "".join(f"r{n},0.5\n" for n in range(99)) + ' "last", "2.5"')
+    assert (view.ids[-1], view.values[-1, 0]) == ("last", 2.5)
