@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any
+from typing import Any, cast
 
 import flax.linen as nn
 import jax
@@ -13,6 +13,8 @@ from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from bnn_jax.bridge.ahead import one_ahead
+from bnn_jax.bridge.folded import folded_outputs
+from bnn_jax.bridge.towers import DenseTower
 from bnn_jax.linalg.arrays import dense
 
 # Per device and call: the number of batches, and the most rows and values in one.
@@ -24,13 +26,16 @@ _ALIGNMENT = 64  # bytes; a CPU device reads an array that starts on such a boun
 
 def embed(tower: nn.Module, variables: dict[str, Any], x: Any) -> np.ndarray:
     """The outputs for the rows of `x`, (rows, n). A row's output does not depend on the others."""
+    is_folded = type(tower) is DenseTower and np.dtype(tower.dtype) == np.float32
+    if is_folded and jax.default_backend() == "cpu":
+        return folded_outputs(cast(DenseTower, tower), variables, _rows(x))
     outputs = apply_to_rows(tower, "__call__", variables, x)
     return outputs.reshape(len(outputs), math.prod(outputs.shape[1:]))
 
 
 def apply_to_rows(tower: nn.Module, method: str, variables: dict[str, Any], x: Any) -> np.ndarray:
     """On all local devices. Every call has one shape, so a new row count costs no compilation."""
-    x = x.tocsr() if scipy.sparse.issparse(x) else np.asarray(x)
+    x = _rows(x)
     mesh, n_rows = Mesh(np.array(jax.local_devices()), ("rows",)), x.shape[0]
     row = jax.ShapeDtypeStruct((1, *x.shape[1:]), np.float32)
     output = _apply.eval_shape(tower, method, variables, row)
@@ -62,6 +67,10 @@ def apply_to_rows(tower: nn.Module, method: str, variables: dict[str, Any], x: A
             own = np.asarray(shard.data).reshape(-1, *output.shape[1:])
             outputs[share] = own[: share.stop - share.start]
     return outputs
+
+
+def _rows(x: Any) -> Any:
+    return x.tocsr() if scipy.sparse.issparse(x) else np.asarray(x)
 
 
 def _aligned(shape: tuple[int, ...]) -> np.ndarray:

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 
 # Flax's default of 0.99 leaves stale statistics after a run of a few hundred steps.
 MOMENTUM = 0.9
-_EPSILON = 1e-5
+EPSILON = 1e-5  # Flax's
 _PER_CHANNEL = (1, 2, 3)
 
 
@@ -40,7 +40,7 @@ class BatchNormRelu(nn.Module):
 def _normalise(
     x: jax.Array, mean: jax.Array, var: jax.Array, scale: jax.Array, bias: jax.Array
 ) -> jax.Array:
-    gain = scale * jax.lax.rsqrt(var + _EPSILON)
+    gain = scale * jax.lax.rsqrt(var + EPSILON)
     return nn.relu(x * _column(gain) + _column(bias - mean * gain))
 
 
@@ -55,7 +55,7 @@ def _backward(inputs: tuple[jax.Array, ...], cotangent: jax.Array) -> tuple[jax.
     """
     x, mean, var, scale, _ = inputs
     active = jnp.where(_normalise(*inputs) > 0, cotangent, 0)
-    inverse_std, count = jax.lax.rsqrt(var + _EPSILON), x[0].size
+    inverse_std, count = jax.lax.rsqrt(var + EPSILON), x[0].size
     bias_gradient = active.sum(_PER_CHANNEL)
     scale_gradient = ((active * x).sum(_PER_CHANNEL) - mean * bias_gradient) * inverse_std
     gain = scale * inverse_std

@@ -16,7 +16,7 @@ from bnn_jax.bridge.conv import BatchLastConv
 from bnn_jax.bridge.norm import MOMENTUM, BatchNormRelu
 
 # Wide, because only outputs near 0 and 1 put unlinked rows further apart than gamma.
-_LOGIT_STD = 8.0
+LOGIT_STD = 8.0
 
 
 class ConvTower(nn.Module):
@@ -105,6 +105,6 @@ class _Output(nn.Module):
         logits = jax.lax.optimization_barrier(logits).T
         if self.norm and self.sigmoid:
             centred = nn.BatchNorm(not train, momentum=MOMENTUM, use_bias=False, use_scale=False)
-            return nn.sigmoid(_LOGIT_STD * centred(logits))
+            return nn.sigmoid(LOGIT_STD * centred(logits))
         logits += self.param("bias", nn.initializers.zeros, (self.n_outputs,), jnp.float32)
         return nn.sigmoid(logits) if self.sigmoid else logits

@@ -5,6 +5,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+import scipy.sparse
 
 from bnn_jax.bridge.embed import embed
 from bnn_jax.bridge.towers import ConvTower, DenseTower
@@ -16,7 +17,7 @@ def initialised(tower, row_shape):
     shapes = jax.eval_shape(init, jax.random.key(0), jnp.zeros((1, *row_shape)))
     rng = np.random.default_rng(0)
     variables = jax.tree.map(lambda s: 0.3 * rng.normal(size=s.shape).astype(s.dtype), shapes)
-    return variables | {"batch_stats": jax.tree.map(np.exp, variables["batch_stats"])}
+    return variables | {"batch_stats": jax.tree.map(np.exp, variables.get("batch_stats", {}))}
 
 
 def rows(*shape):
@@ -80,3 +81,19 @@ def test_bfloat16_towers_give_nearly_the_same_float32_outputs(tower):
     )
     assert rounded.dtype == np.float32
     assert 0 < np.abs(rounded - exact).max() < 0.02
+
+
+@pytest.mark.parametrize(
+    "tower",
+    [
+        DenseTower(5, (6, 7), dropout=0.5),
+        DenseTower(5, (6,), output_norm=False),
+        DenseTower(5, (), sigmoid=False),
+        ConvTower(5, (2,)),
+    ],
+)
+def test_embed_equals_the_tower_on_dense_and_sparse_rows(tower):
+    x, variables = rows(4099, 300) - 0.5, initialised(tower, (300,))
+    expected = jax.jit(functools.partial(tower.apply, train=False))(variables, x)
+    for given in (x.astype(float), scipy.sparse.coo_array(x)):
+        np.testing.assert_allclose(embed(tower, variables, given), expected, atol=1e-4)
