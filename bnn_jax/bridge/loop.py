@@ -17,7 +17,7 @@ from bnn_jax.bridge.problem import Problem
 from bnn_jax.bridge.sharding import take
 from bnn_jax.bridge.state import State, Towers
 from bnn_jax.bridge.step import StepInfo
-from bnn_jax.bridge.stretch import MAX_STEPS, Run, Span
+from bnn_jax.bridge.stretch import MAX_STEPS, Run, Span, make_run
 
 
 class Placed(NamedTuple):
@@ -62,7 +62,7 @@ def iterate(
     def draw(epoch: int) -> Iterator[Run]:
         for key, step_key, config in zip(keys, step_keys, configs, strict=True):
             rows = draw_epoch(epoch_key(key, epoch), problem, shape)
-            yield Run(step_key, _traced(config), padded_epoch(rows))
+            yield make_run(step_key, config, padded_epoch(rows))
 
     def launch() -> Iterator[Progress]:
         stacked, step = placement.put_states(states), start
@@ -80,8 +80,3 @@ def iterate(
     for span, stacked, infos in one_ahead(launch()):
         taken = take(jax.device_get(infos), np.s_[: len(keys), : span.stop - span.start])
         yield Progress(span, placement.get_states(stacked), taken)
-
-
-def _traced(config: TrainConfig) -> TrainConfig:
-    """One type for every number, or alpha=1 and alpha=1.5 would be compiled apart."""
-    return jax.tree.map(np.float32, config)

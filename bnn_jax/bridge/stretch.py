@@ -1,10 +1,12 @@
 """A stretch of steps as one compiled loop, so that the host never waits on a single step."""
 
+import dataclasses
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from bnn_jax.bridge.batch_loss import batch_loss, lay_out
 from bnn_jax.bridge.batches import Epoch
@@ -18,12 +20,36 @@ from bnn_jax.bridge.step import StepInfo, train_step
 MAX_STEPS = 128
 
 
+@jax.tree_util.register_static
+@dataclasses.dataclass(frozen=True)
+class _Classes:
+    """Those of a config's parts, so that `jit` tells them apart.
+
+    JAX holds the structures of two dataclasses with as many fields to be equal. Without this, it
+    would now and then reuse the step that it compiled for another objective.
+    """
+
+    of_parts: tuple[type, ...]
+
+
 class Run(NamedTuple):
-    """What one run brings to a stretch, apart from its state."""
+    """What one run brings to a stretch, apart from its state. `make_run` builds it."""
 
     key_data: Any
     config: TrainConfig
+    classes: _Classes
     epoch: Epoch  # it may have more steps than are taken
+
+
+def make_run(key_data: Any, config: TrainConfig, epoch: Epoch) -> Run:
+    # One type for every number, or alpha=1 and alpha=1.5 would be compiled apart.
+    config = jax.tree.map(np.float32, config)
+    return Run(key_data, config, _Classes(_classes(config)), epoch)
+
+
+def _classes(tree: Any) -> tuple[type, ...]:
+    parts = jax.tree.leaves(tree, is_leaf=lambda part: part is not tree)
+    return type(tree), *(own for part in parts if part is not tree for own in _classes(part))
 
 
 class Span(NamedTuple):

@@ -20,7 +20,7 @@ from bnn_jax.bridge.objectives.dcca import DCCA
 from bnn_jax.bridge.placement import choose_placement
 from bnn_jax.bridge.problem import make_problem
 from bnn_jax.bridge.state import first_state
-from bnn_jax.bridge.stretch import Run, Span
+from bnn_jax.bridge.stretch import Span, make_run
 from bnn_jax.bridge.towers import DenseTower
 from bnn_jax.bridge.training import train, train_jobs
 
@@ -74,7 +74,7 @@ def test_training_lowers_for_eight_accelerators(towers, problem, platform, stret
 
     epoch = draw_epoch(KEY, problem, epoch_shape(CONFIG, problem.graph))
     one_run = (
-        Run(jax.random.key_data(KEY), CONFIG, epoch),
+        make_run(jax.random.key_data(KEY), CONFIG, epoch),
         first_state(KEY, towers, CONFIG, problem.views),
     )
 

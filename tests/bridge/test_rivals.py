@@ -1,6 +1,7 @@
 """Each objective beside a literal transcription of its source, in float64."""
 
 import dataclasses
+import functools
 
 import jax
 import jax.numpy as jnp
@@ -23,7 +24,7 @@ X, Y = (RNG.random((ROWS, n)) for n in COLUMNS)
 G, H = (RNG.normal(size=(N, n)) for n in COLUMNS)  # linear decoders
 
 
-@jax.jit
+@functools.partial(jax.jit, static_argnames="objective")  # or JAX may take one for another
 def value_and_gradients(objective, u, v):
     def loss(outputs):
         decoders = [lambda code, matrix=matrix: code @ matrix for matrix in (G, H)]

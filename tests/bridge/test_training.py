@@ -1,4 +1,5 @@
 import dataclasses
+import itertools
 
 import flax.linen as nn
 import jax
@@ -14,12 +15,13 @@ from bnn_jax.bridge.config import TrainConfig, algorithm_1
 from bnn_jax.bridge.embed import embed
 from bnn_jax.bridge.epochs import draw_epoch
 from bnn_jax.bridge.jobs import Job
-from bnn_jax.bridge.objectives import BridgeLoss
+from bnn_jax.bridge.objectives import OBJECTIVES, BridgeLoss
 from bnn_jax.bridge.optimizers import make_optimizer
 from bnn_jax.bridge.problem import Problem, make_problem
 from bnn_jax.bridge.record import DivergedError
 from bnn_jax.bridge.sharding import take
 from bnn_jax.bridge.state import first_state
+from bnn_jax.bridge.stretch import make_run
 from bnn_jax.bridge.towers import DenseTower
 from bnn_jax.bridge.training import train, train_jobs
 from bnn_jax.links import same_label
@@ -95,6 +97,11 @@ def test_a_seed_decides_the_result(towers, problem, assert_states_close):
 def test_a_key_may_be_of_another_kind(towers, problem):
     first, other = (train(jax.random.key(s, impl="rbg"), towers, CONFIG, problem) for s in (1, 2))
     assert not np.allclose(first.losses, other.losses)
+
+
+def test_no_two_objectives_share_a_compilation():
+    runs = [make_run(0, TrainConfig(kind()), {}) for kind in OBJECTIVES.values()]
+    assert all(a != b for a, b in itertools.combinations(map(jax.tree.structure, runs), 2))
 
 
 def test_seeds_and_numeric_settings_share_one_compilation(towers, problem, compilations):
