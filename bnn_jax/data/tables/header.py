@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from bnn_jax.data.tables.ids import heads_ids, names_an_id
-from bnn_jax.data.tables.numbers import is_number, is_text
+from bnn_jax.data.tables.numbers import is_number, is_text, likely_numbers
 from bnn_jax.data.tables.sheet import Sheet, new_sheet
 from bnn_jax.data.tables.source import Source, counted, quoted
 
@@ -117,8 +117,7 @@ def _is_numeric(rows: Sequence[Row], column: int) -> bool:
 
 
 def _numbers(row: Row, columns: Sequence[int]) -> np.ndarray:
-    cells = pl.Series([row[c].replace(",", ".") for c in columns if c < len(row)], dtype=pl.String)
-    return cells.cast(pl.Float64, strict=False).to_numpy()
+    return likely_numbers(pl.Series([row[c] for c in columns if c < len(row)], dtype=pl.String))
 
 
 def _could_be_names(numbers: np.ndarray) -> bool:

@@ -27,6 +27,11 @@ def is_text(cell: str) -> bool:
     return cell.lower() not in EMPTY and not is_number(cell)
 
 
+def likely_numbers(text: pl.Series) -> np.ndarray:
+    """For guessing at a table's layout: either decimal mark will do, and what is unclear is NaN."""
+    return text.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
+
+
 def read_numbers(sheet: Sheet, columns: Sequence[int], decimal: str, cure: str = "") -> np.ndarray:
     """(rows, columns) in float64, with NaN for an empty cell. `cure` is for a column of text."""
     cells = some_columns(sheet.cells, columns)

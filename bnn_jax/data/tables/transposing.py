@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from bnn_jax.data.tables.ids import distinct_whole_numbers, heads_ids, holds_names
-from bnn_jax.data.tables.numbers import is_number, is_text
+from bnn_jax.data.tables.numbers import is_number, is_text, likely_numbers
 from bnn_jax.data.tables.sheet import Sheet, as_text
 from bnn_jax.data.tables.source import listing
 
@@ -56,15 +56,10 @@ def _starts_with_names(sheet: Sheet) -> bool:
     heading = sheet.names[0]
     if heads_ids(heading) or _FEATURES.fullmatch(heading) or holds_names(sheet.text(0)):
         return True
-    first, last = _numbers(sheet, 0), _numbers(sheet, sheet.cells.width - 1)
+    first, last = (likely_numbers(as_text(sheet.cells.to_series(c))) for c in (0, -1))
     is_numbered = len(first) >= _FEWEST_TELLING and distinct_whole_numbers(sheet, 0) is not None
     has_fractions = (last != last.round()).mean() > 0.5
     return bool(is_numbered and has_fractions) or (_is_in_order(first) and not _is_in_order(last))
-
-
-def _numbers(sheet: Sheet, column: int) -> np.ndarray:
-    text = as_text(sheet.cells.to_series(column)).str.replace(",", ".")
-    return text.cast(pl.Float64, strict=False).to_numpy()
 
 
 def _is_in_order(numbers: np.ndarray) -> bool:

@@ -106,14 +106,19 @@ def read_annotated(
         others = f" Left out as further ids: {listing(further)}." * bool(further)
         where = "the header" if roles.transposed and not ids[0] else sheet.column_name(ids[0])
         notes += (f"{source}: the ids are in {where}.{others}",)
-    view = View(source, np.zeros((sheet.cells.height, 0)), (0,), annotations=annotations)
-    if ids:
-        view = dataclasses.replace(
-            view, ids=read_ids(sheet, ids[0]), id_column=names[ids[0]], further_ids=ids[1:]
-        )
+    view = View(
+        source,
+        values=np.zeros((sheet.cells.height, 0)),
+        row_shape=(0,),
+        ids=read_ids(sheet, ids[0]) if ids else None,
+        id_column=names[ids[0]] if ids else None,
+        further_ids=ids[1:],
+        annotations=annotations,
+        sheet=sheet,
+        notes=notes,
+    )
     used = {*ids, *annotations.values()}
-    free = [c for c in range(len(names)) if c not in used]
-    return dataclasses.replace(view, sheet=sheet, notes=notes), free
+    return view, [c for c in range(len(names)) if c not in used]
 
 
 def with_features(view: View, places: Sequence[int], dialect: Dialect) -> View:
