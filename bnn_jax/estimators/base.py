@@ -85,8 +85,8 @@ class Estimator(abc.ABC):
         d, e = self._checked_pair(views)
         with self._naming_bad_cells([(d, queries), (e, candidates)]):
             queries, candidates = self._read(queries, d), self._read(candidates, e)
-        check_match_count(queries.shape[0], candidates.shape[0], k)
-        return self._match(queries, candidates, k, (d, e))
+            check_match_count(queries.shape[0], candidates.shape[0], k)
+            return self._match(queries, candidates, k, (d, e))
 
     def loadings(self, view: int = 0) -> Loadings:
         """Each column's correlation with each component, with the column's name."""
