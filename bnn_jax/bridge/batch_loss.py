@@ -71,7 +71,7 @@ def batch_loss(
         # Without their inputs the blocks have one shape, and the objective is compiled once.
         bare = [Encoded(block.outputs, block.negatives) for block in blocks]
         stacked = jax.tree.map(lambda *leaves: jnp.stack(leaves), *bare)
-        # Not `vmap`: on a CPU, batched eigen-solves can take every thread and wait for each other.
+        # Not `vmap`, under which a user's own eigen-solves could hang: see `linalg.lapack`.
         return jax.lax.map(lambda block: config.objective(block), stacked).mean()
 
     return loss

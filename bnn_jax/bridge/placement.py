@@ -103,8 +103,6 @@ def choose_placement(
         "runs": (sharding.split_runs, devices[:n_runs]),
     }[parallel]
     lanes = len(used) if parallel == "runs" else 1
-    if on_cpu and config.objective.decomposes:
-        runs_at_once = 1
     max_runs = lanes * (runs_at_once or (1 if on_cpu else _RUNS_PER_ACCELERATOR))
     return Placement(stretch, Mesh(np.array(used), (sharding.AXIS,)), max_runs, lanes)
 

@@ -6,6 +6,7 @@ import numpy as np
 import scipy.linalg
 
 from bnn_jax.linalg.arrays import Array, namespace
+from bnn_jax.linalg.lapack import eigh, thin_svd
 
 _TIE = 1e-3
 _SMALL_MATRIX = 80
@@ -76,14 +77,14 @@ def _leading_eigen(matrix: Array, count: int) -> tuple[Array, Array]:
         values, vectors = scipy.linalg.eigh(matrix, subset_by_index=(size - count, size - 1))
         if len(values) == count:  # LAPACK can return too few when many eigenvalues coincide
             return values[::-1], vectors[:, ::-1]
-    values, vectors = xp.linalg.eigh(matrix)
+    values, vectors = eigh(matrix)
     return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 
 def _leading_singular(matrix: Array, count: int) -> tuple[Array, Array, Array]:
     xp = namespace(matrix)
     if xp is not np:
-        left, values, right = xp.linalg.svd(matrix, full_matrices=False)
+        left, values, right = thin_svd(matrix)
         return values[:count], left[:, :count], right[:count].T
     if matrix.shape[0] > matrix.shape[1]:
         values, right, left = _leading_singular(matrix.T, count)

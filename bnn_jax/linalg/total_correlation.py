@@ -5,6 +5,7 @@ import jax.numpy as jnp
 
 from bnn_jax.linalg.arrays import full_precision
 from bnn_jax.linalg.eigen import leading_components
+from bnn_jax.linalg.lapack import eigh
 from bnn_jax.linalg.whitening import Spectrum, whitening_gains
 
 
@@ -36,5 +37,5 @@ def _shrunk(c: jax.Array, shrinkage: float) -> jax.Array:
 
 
 def _whitener(c: jax.Array) -> jax.Array:
-    variances, axes = jnp.linalg.eigh(c)
+    variances, axes = eigh(c)
     return axes * whitening_gains(Spectrum(jnp.maximum(variances, 0), axes, 0.0), 0.0)

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.linalg
 
 from bnn_jax.linalg.arrays import Array, divide_or_zero, namespace
+from bnn_jax.linalg.lapack import eigh, thin_svd
 from bnn_jax.linalg.lazy_jax import jax, jnp
 
 # Relative to the largest variance. Below it lies rounding: float64's in a product, or float32's
@@ -65,7 +66,7 @@ def triangular_whitener(covariance: np.ndarray, keep: float, ridge: float) -> np
 def rough_spectrum(rows: jax.Array, shares: jax.Array) -> Spectrum:
     """For C = rows' (shares rows), traceable. Only its large variances are precise."""
     covariance = rows.T @ (shares * rows) if shares.ndim else shares * (rows.T @ rows)
-    variances, axes = jnp.linalg.eigh(covariance)
+    variances, axes = eigh(covariance)
     return Spectrum(variances, axes, variances.mean())
 
 
@@ -86,9 +87,9 @@ def spectrum_of_rows(rows: jax.Array, rough: Spectrum | None) -> Spectrum:
         turned = rows @ turn
         graded = turned.T @ turned
         size = jnp.sqrt(jnp.diag(graded))
-        values, vectors = jnp.linalg.eigh(divide_or_zero(graded, jnp.outer(size, size)))
+        values, vectors = eigh(divide_or_zero(graded, jnp.outer(size, size)))
         factor = jnp.sqrt(jnp.maximum(values, 0))[:, None] * vectors.T * size
-    _, deviations, axes = jnp.linalg.svd(factor, full_matrices=False)
+    _, deviations, axes = thin_svd(factor)
     kept = deviations > _NULL_DEVIATION_EPSILONS * precision.eps * deviations[0]
     return Spectrum(
         jnp.where(kept, deviations**2, 0),

@@ -10,18 +10,13 @@ import pytest
 from jax.sharding import AbstractMesh, AxisType, NamedSharding, PartitionSpec
 
 from bnn_jax.bridge import sharding
-from bnn_jax.bridge.batch_loss import batch_loss, lay_out
 from bnn_jax.bridge.batches import epoch_shape
 from bnn_jax.bridge.config import TrainConfig
 from bnn_jax.bridge.epochs import draw_epoch
 from bnn_jax.bridge.jobs import Job
 from bnn_jax.bridge.objectives import BridgeLoss
-from bnn_jax.bridge.objectives.dcca import DCCA
-from bnn_jax.bridge.placement import choose_placement
-from bnn_jax.bridge.problem import make_problem
 from bnn_jax.bridge.state import first_state
 from bnn_jax.bridge.stretch import Span, make_run
-from bnn_jax.bridge.towers import DenseTower
 from bnn_jax.bridge.training import train, train_jobs
 
 KEY = jax.random.key(0)
@@ -101,17 +96,3 @@ def test_training_lowers_for_eight_accelerators(towers, problem, platform, stret
         "f32"
     }  # distances, statistics
     assert all(value.dtype != jnp.bfloat16 for value in exported.out_avals)
-
-
-def test_a_cpu_never_batches_eigen_solves(problem):
-    """jaxlib spreads each batch over its thread pool, and with few cores two of them deadlock."""
-    config, towers = TrainConfig(DCCA()), (DenseTower(5, ()),) * 3
-    three = make_problem([*problem.views, problem.views[0]])
-    placement = choose_placement("none", towers, config, three, 8, runs_at_once=8)
-    assert placement.max_runs == 1
-    batch = sharding.take(draw_epoch(KEY, three, epoch_shape(config, three.graph)), 0)
-    layout = lay_out(three, batch)
-    outputs = [jnp.ones((len(rows), 5)) for rows in layout.rows]
-    loss = batch_loss(KEY, config, three, batch, layout, outputs)
-    solved = re.findall(r"\w+:f32\[([\d,]+)\] = eigh", str(jax.make_jaxpr(loss)(outputs, ())))
-    assert set(solved) == {"5"}  # the eigenvalues of one matrix

@@ -53,7 +53,6 @@ class Objective:
         aligns: It makes the towers' outputs comparable; if not, only a linear map of each is.
         bounded: It wants outputs in (0, 1), so the built-in towers end in a sigmoid.
         decodes: It calls the decoders, so the towers need a `decode` method.
-        decomposes: It calls an eigen-solve or the like, which can hang on a CPU under `vmap`.
         uses_negatives: If not, `xi` means nothing to it.
         takes_fresh_negatives: If not, every row that it is given is an end of a link.
     """
@@ -61,7 +60,6 @@ class Objective:
     aligns: ClassVar[bool] = True
     bounded: ClassVar[bool] = False
     decodes: ClassVar[bool] = False
-    decomposes: ClassVar[bool] = False
     uses_negatives: ClassVar[bool] = False
     takes_fresh_negatives: ClassVar[bool] = False
 

@@ -13,7 +13,7 @@ from bnn_jax.linalg.total_correlation import total_correlation
 class DCCA(Objective):
     """Minus the sum of the batch's canonical correlations. It needs many more rows than outputs."""
 
-    aligns, decomposes = False, True
+    aligns = False
 
     shrinkage: float = 1e-4
 

@@ -12,8 +12,6 @@ from bnn_jax.bridge.objectives.infonce import InfoNCE
 class InfoNCEWithDCCA(InfoNCE):
     """InfoNCE alone leaves outputs unused; the mean canonical correlation puts them all to work."""
 
-    decomposes = True
-
     correlation_weight: float = 2.0
 
     def __call__(self, batch: Encoded) -> jax.Array:

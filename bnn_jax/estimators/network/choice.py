@@ -20,7 +20,6 @@ from bnn_jax.estimators.network.scaling import Scaling, is_mostly_zero, learn_sc
 from bnn_jax.estimators.network.settings import NetworkSettings
 from bnn_jax.estimators.network.trainer import Trainer
 from bnn_jax.linalg.arrays import Matrix, divide_or_zero
-from bnn_jax.links.splits import Part
 
 Encoders = list[Encoder]  # one for each view
 
@@ -72,7 +71,7 @@ def _linear_weights(
     settings: NetworkSettings, inputs: Inputs, data: Dataset, plan: Plan
 ) -> tuple[list[list[np.ndarray]], Locality]:
     """For all rows and then for each fold; and the closed form's locality."""
-    parts = [_whole(data), *(train for train, _ in plan.splits)]
+    parts = [data.whole, *(train for train, _ in plan.splits)]
     found = closed_form(settings.linear, inputs, parts) if plan.solves else None
     weights = [[np.zeros((x.shape[1], 0)) for x in inputs.views]] * len(parts)
     if found and settings.wants_closed_form:
@@ -129,10 +128,6 @@ def _choose_with_towers(
     if source == "closed_form" and len(folds) > 1:
         return Choice(source, linear[0], [], tried, None)
     if plan.refits:
-        variables, epochs = trainer.train(_whole(data), epochs)
+        variables, epochs = trainer.train(data.whole, epochs)
     encoders, own = with_towers(linear[0], variables), [trials[source]] if trials else []
     return Choice(source, encoders, own, tried, trainer.locality, epochs or 0)
-
-
-def _whole(data: Dataset) -> Part:
-    return Part([np.arange(n) for n in data.n_rows], data.graph)
