@@ -26,8 +26,9 @@ def validated_ranking(
     settings: Settings, data: Dataset, choice: Choice, found: Components, correlations: np.ndarray
 ) -> Deferred[Ranking]:
     """On small data this costs more than the fit, so it waits until something is ranked."""
-    is_small = _n_cells(data) <= _MOST_CELLS_KEPT
-    if is_small:  # the caller may change its arrays meanwhile
+    # Holding out links can be refused, which `fit` must do rather than `match` or `save`.
+    can_wait = settings.holdout == "rows" and _n_cells(data) <= _MOST_CELLS_KEPT
+    if can_wait:  # the caller may change its arrays meanwhile
         data, correlations = copy.deepcopy((data, correlations))
 
     def validate() -> Ranking:
@@ -37,7 +38,7 @@ def validated_ranking(
             rho = np.maximum(rho, _MIN_RELIABILITY)
             return Ranking(rho, choose_rules(settings.seed, data, found, trials, rho))
 
-    return Deferred(validate if is_small else validate())
+    return Deferred(validate if can_wait else validate())
 
 
 def _n_cells(data: Dataset) -> int:

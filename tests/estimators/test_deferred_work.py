@@ -50,6 +50,12 @@ def test_changing_the_input_after_fit_does_not_change_the_ranking(monkeypatch, s
     assert late.ranking_rules_ == at_once.ranking_rules_
 
 
+@pytest.mark.parametrize(("links", "groups"), [(None, None), (np.eye(41), np.arange(41) // 2)])
+def test_folds_that_cannot_be_made_are_refused_by_fit(links, groups):
+    with pytest.raises(ValueError, match='holdout="rows"'):
+        CDMCA(3, 0.1, None, holdout="links").fit([X, Y], links, groups)
+
+
 def test_a_pickle_holds_no_fitted_rows():
     model = CCA(3, 0.1).fit([X, Y])
     stored = pickle.dumps(model)
