@@ -16,7 +16,7 @@ from bnn_jax.data.tables.source import MAX_CELLS, Dialect, Source
 MAX_BYTES = 2_000_000_000
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 _PADDING = "".join(SEPARATORS.values()) + '"\n'
-_LONG_LINE, _MOST_LONG_LINES = 1000, 10
+_LONG_LINE, _LEAD_OF_LONG_LINES = 1000, 10
 _BLOCK, _TAIL = 2**17, 256
 _SPACED_QUOTE = re.compile(rb'[,;\t|\r\n\xbf] +"')  # \xbf ends a byte-order mark
 
@@ -37,7 +37,8 @@ def first_lines(source: Source, dialect: Dialect) -> list[str]:
             lines.append(line)
             has_started = has_started or not line.isspace()
             n_long += len(line.strip(_PADDING)) > _LONG_LINE
-            if n_long == _MOST_LONG_LINES or (has_started and len(lines) >= SAMPLE_ROWS):
+            lead = n_long - (len(lines) - n_long)  # the table's rows must outvote its titles
+            if lead == _LEAD_OF_LONG_LINES or (has_started and len(lines) >= SAMPLE_ROWS):
                 break
     return lines
 

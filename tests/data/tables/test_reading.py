@@ -257,6 +257,14 @@ def test_titles_padded_to_a_wide_tables_width_are_skipped(read):
     np.testing.assert_array_equal(view.values, values)
 
 
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_many_titles_above_a_wide_table_are_skipped(read, separator):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(31, 101))).add_prefix("nm")
+    titles = "".join(f"Setting {n}\n" for n in range(20))
+    view = read(titles + frame.to_csv(sep=separator, index_label="id"))
+    np.testing.assert_array_equal(view.values, frame)
+
+
 def test_a_space_before_a_quote_is_skipped_far_down_the_file(read):
     view = read("id,x\n" + "".join(f"r{n},0.5\n" for n in range(99)) + ' "last", "2.5"')
     assert (view.ids[-1], view.values[-1, 0]) == ("last", 2.5)
