@@ -79,8 +79,9 @@ class Dataset:
         if settings.holdout == "links" or (only_identities and are_matrices):
             splits = link_splits(rng, self.graph, self.n_rows, settings.n_folds)
         else:
+            in_both = () if settings.method.paired else self.catalogues  # rows must stay paired
             splits = row_splits(
-                rng, self.graph, self._order, settings.n_folds, self.kept_together, self.catalogues
+                rng, self.graph, self._order, settings.n_folds, self.kept_together, in_both
             )
         return (split for split in splits if self._links_every_view(split[0].graph))
 

@@ -31,5 +31,11 @@ def when_jax_loads(action: Callable[[], object]) -> None:
 
 def pytree(cls: _Class, **fields: Any) -> _Class:
     """`jax.tree_util.register_dataclass`, in time for whoever imports JAX first."""
-    when_jax_loads(lambda: jax.tree_util.register_dataclass(cls, **fields))
+
+    def register() -> None:
+        import jax  # not the proxy: another thread may hold its lock while it waits for this import
+
+        jax.tree_util.register_dataclass(cls, **fields)
+
+    when_jax_loads(register)
     return cls

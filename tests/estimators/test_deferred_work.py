@@ -16,7 +16,7 @@ from tests.cdmca import poster
 X, Y = poster.related_views([41, 41], [9, 7], noise=3)
 
 WITHOUT_JAX = """
-import sys
+import sys, threading
 import numpy as np
 from bnn_jax.cli.main import main
 from bnn_jax.links import Sparse
@@ -28,6 +28,10 @@ main(["match", "--view=x.npy", "--view=y.npy", "--model=study"])
 assert not {"jax", "sklearn", "matplotlib"} & set(sys.modules)
 
 links = Sparse.from_matrix(2 * np.eye(3))
+importer = threading.Thread(target=__import__, args=["jax"])
+importer.start()
+while importer.is_alive():  # neither thread may wait for the other
+    links.degrees()
 import jax
 assert jax.jit(lambda links: links.degrees())(links).tolist() == [2, 2, 2]
 """
@@ -35,7 +39,7 @@ assert jax.jit(lambda links: links.degrees())(links).tolist() == [2, 2, 2]
 
 def test_a_linear_study_needs_no_jax_and_links_are_pytrees_once_it_comes(tmp_path, pytestconfig):
     code = f"import sys; sys.path.insert(0, {str(pytestconfig.rootpath)!r}){WITHOUT_JAX}"
-    subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path, timeout=120)
 
 
 @pytest.mark.parametrize("shrinkage", [0.1, "auto"])
@@ -54,6 +58,13 @@ def test_changing_the_input_after_fit_does_not_change_the_ranking(monkeypatch, s
 def test_folds_that_cannot_be_made_are_refused_by_fit(links, groups):
     with pytest.raises(ValueError, match='holdout="rows"'):
         CDMCA(3, 0.1, None, holdout="links").fit([X, Y], links, groups)
+
+
+@pytest.mark.parametrize("weighting", ["lpcca", "alpcca", "blm"])
+@pytest.mark.parametrize("shrinkage", [0.1, "auto"])
+def test_methods_for_paired_rows_hold_out_bare_identities_with_their_partners(weighting, shrinkage):
+    model = CDMCA(2, shrinkage, weighting=weighting).fit([X, np.eye(41)])
+    assert np.isfinite(model.match(X, np.eye(41))[1]).all()
 
 
 def test_a_pickle_holds_no_fitted_rows():
