@@ -30,8 +30,8 @@ def _conv(row_shape: tuple[int, ...], padding: str = "auto", **settings: Any) ->
     return valid.clone(padding="SAME") if pad else valid
 
 
-def _wide(**settings: Any) -> nn.Module:
-    return ConvTower(stride=2, padding="SAME", **settings)
+def _wide(hidden_units: tuple[int, ...] = DenseTower.hidden_units, **settings: Any) -> nn.Module:
+    return ConvTower(stride=2, padding="SAME", hidden_units=hidden_units, **settings)
 
 
 def _histogram(**settings: Any) -> nn.Module:

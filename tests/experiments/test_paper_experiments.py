@@ -9,11 +9,14 @@ import scipy.io
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import LinearSVC
 
+from bnn_jax.bridge.objectives import BridgeLoss
 from bnn_jax.data.idx import FILE_NAMES
 from bnn_jax.data.images import load_digits
+from bnn_jax.estimators.network.towers import choose_towers
 from experiments import baselines, mnist_cca, mnist_reconstruction, mnist_transfer, xrmb_cca
 from experiments.curves import Curves
 from experiments.harness import main, summary
+from experiments.tower_flags import TowerFlags
 
 SMALL = ["--tower=dense", "--hidden_units=48", "--n_components=12"]
 
@@ -98,6 +101,12 @@ def test_gamma_can_be_swept_where_pairs_are_matched():
     configs = [mnist_cca.Config(tower="dense", gamma=gamma) for gamma in (0.3, 0.5)]
     data = mnist_cca.EXPERIMENT.load(configs[0])
     assert len({mnist_cca.EXPERIMENT.check(config, data) for config in configs}) == 2
+
+
+def test_the_estimator_builds_the_wide_tower_of_the_experiments():
+    flags, shape = TowerFlags(tower="wide", n_components=70), (8, 4, 1)
+    (tower,) = choose_towers(["wide"], [shape], (), 70, BridgeLoss())
+    assert tower == flags.make_tower(shape, BridgeLoss())
 
 
 @pytest.mark.parametrize(
