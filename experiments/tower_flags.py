@@ -1,6 +1,7 @@
 """The flags that choose the towers."""
 
 import dataclasses
+import warnings
 from typing import Literal
 
 import flax.linen as nn
@@ -10,12 +11,11 @@ from bnn_jax.bridge.decoders import Autoencoder, ConvDecoder, DenseDecoder
 from bnn_jax.bridge.named_towers import TOWERS, named_tower
 from bnn_jax.bridge.objectives import Objective
 from bnn_jax.bridge.towers import ConvTower, DenseTower
-from bnn_jax.flags.typed import as_text
 from experiments.harness import flag
 
-# A tower without the setting refuses the flag. Those of convolutions are passed over instead,
-# so that the paper's flagfiles serve every tower.
-_STRICT = {"hidden_units": "hidden_units", "dropout": "dropout", "precision": "dtype"}
+# A tower without the setting says so. It is not refused, so that one flagfile or sweep serves
+# every tower.
+_NOTED = {"hidden_units": "hidden_units", "dropout": "dropout", "precision": "dtype"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,7 +59,7 @@ class TowerFlags:
             hidden_units=self.hidden_units,
             dropout=self.dropout,
         )
-        unused = [name for name, own in _STRICT.items() if not TOWERS[self.tower].takes(own)]
+        unused = [name for name, own in _NOTED.items() if not TOWERS[self.tower].takes(own)]
         if objective.decodes and not hasattr(tower, "decode"):
             if is_image and isinstance(tower, ConvTower):
                 tower = Autoencoder(tower, ConvDecoder(row_shape))
@@ -68,9 +68,6 @@ class TowerFlags:
                 tower = Autoencoder(tower, decoder)
                 unused = [name for name in unused if name != "hidden_units"]
         for name in unused:
-            if getattr(self, name) != (default := getattr(TowerFlags, name)):
-                raise ValueError(
-                    f"--{name} means nothing to --tower={self.tower}. Leave it out, or set it to "
-                    f"{as_text(default)}."
-                )
+            if getattr(self, name) != getattr(TowerFlags, name):
+                warnings.warn(f"--{name} means nothing to --tower={self.tower}.", stacklevel=1)
         return tower

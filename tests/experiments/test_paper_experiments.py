@@ -110,6 +110,20 @@ def test_the_estimator_builds_the_wide_tower_of_the_experiments():
 
 
 @pytest.mark.parametrize(
+    ("tower", "flag", "value"),
+    [
+        ("conv", "dropout", 0.1),
+        ("conv", "hidden_units", (8,)),
+        ("shallow", "precision", "bfloat16"),
+    ],
+)
+def test_a_flag_that_a_tower_ignores_is_named(tower, flag, value):
+    with pytest.warns(UserWarning, match=f"--{flag} means nothing to --tower={tower}"):
+        made = TowerFlags(tower=tower, **{flag: value}).make_tower((9, 9, 1), BridgeLoss())
+    assert made == TowerFlags(tower=tower).make_tower((9, 9, 1), BridgeLoss())
+
+
+@pytest.mark.parametrize(
     ("module", "flags", "message"),
     [
         (xrmb_cca, [], "XRMB is not shipped"),
@@ -118,9 +132,6 @@ def test_the_estimator_builds_the_wide_tower_of_the_experiments():
         (mnist_transfer, [*SMALL, "--sweep=gamma=0.3,0.5"], "--gamma all give the same run"),
         (mnist_cca, ["--objective=dcca", "--batch_size=50"], "well above --n_components"),
         (mnist_cca, ["--tower=two_way"], "no sigmoid"),
-        (mnist_cca, ["--dropout=0.1"], "--dropout means nothing to --tower=conv"),
-        (mnist_cca, ["--hidden_units=8"], "--hidden_units means nothing .* 256,256,256"),
-        (mnist_cca, ["--tower=shallow", "--precision=bfloat16"], "--precision means nothing"),
         (mnist_cca, ["--temperature=0.1"], "means nothing to --objective=bridge"),
     ],
 )
