@@ -56,7 +56,8 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(
         (p for p in (tmp_path / "4").rglob("d/*") if p.is_file()), key=lambda p: p.stat().st_size
     )
     content = bytearray(largest.read_bytes())
-    content[len(content) // 2] ^= 1
+    # Many bits, since the file also holds bytes that nothing reads, at places that vary.
+    content[::8] = bytes(byte ^ 1 for byte in content[::8])
     if damage == "remove":
         largest.unlink()
     else:
