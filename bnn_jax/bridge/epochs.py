@@ -3,6 +3,7 @@
 An epoch is put together on the host, so that a new row count or batch size compiles little.
 """
 
+import functools
 import math
 
 import jax
@@ -23,14 +24,24 @@ _sample_unlinked = jax.jit(sample_unlinked, static_argnames="count")
 
 def draw_epoch(key: jax.Array, problem: Problem, shape: EpochShape) -> Epoch:
     """Blocks share the key, so paired ones draw the same rows."""
+    positive_key, count = child(key, 0), shape.steps * shape.batch_size
+    order = functools.cache(functools.partial(shuffled, positive_key))  # once for all paired blocks
+
+    def positives(sampler: Sampler | Among) -> tuple[np.ndarray, np.ndarray]:
+        if isinstance(sampler, Among):
+            left, right = positives(sampler.pairs)
+            return sampler.left_rows[left], sampler.right_rows[right]
+        if isinstance(sampler, Paired):
+            rows = np.resize(order(sampler.n_rows), count)
+            return rows, rows
+        return jax.device_get(_sample(positive_key, sampler, count))
 
     def draw(pair: tuple[int, int], sampler: Sampler | Among) -> Pairs:
-        positives = _positives(child(key, 0), sampler, shape.steps * shape.batch_size)
-        rows = [side.astype(np.int32).reshape(shape.steps, -1) for side in positives]
+        rows = [side.astype(np.int32).reshape(shape.steps, -1) for side in positives(sampler)]
         if not shape.fresh_per_step:
             return Pairs(tuple(rows), np.zeros((shape.steps, 0), bool))
-        count = shape.steps * shape.fresh_per_step
-        negatives = _sample_unlinked(child(key, 1), problem.graph[pair], count)
+        n_fresh = shape.steps * shape.fresh_per_step
+        negatives = _sample_unlinked(child(key, 1), problem.graph[pair], n_fresh)
         *fresh, found = (np.asarray(part).reshape(shape.steps, -1) for part in negatives)
         return Pairs(tuple(np.hstack(both) for both in zip(rows, fresh, strict=True)), found)
 
@@ -45,15 +56,3 @@ def shuffled(key: jax.Array, n_rows: int) -> np.ndarray:
         key, ranks = child(key, 0), _words(child(key, 1), (rounded(n_rows),), np.uint32)
         rows = rows[np.argsort(np.asarray(ranks)[:n_rows], kind="stable")]
     return rows
-
-
-def _positives(
-    key: jax.Array, sampler: Sampler | Among, count: int
-) -> tuple[np.ndarray, np.ndarray]:
-    if isinstance(sampler, Among):
-        left, right = _positives(key, sampler.pairs, count)
-        return sampler.left_rows[left], sampler.right_rows[right]
-    if isinstance(sampler, Paired):
-        rows = np.resize(shuffled(key, sampler.n_rows), count)
-        return rows, rows
-    return jax.device_get(_sample(key, sampler, count))
