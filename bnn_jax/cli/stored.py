@@ -11,7 +11,7 @@ import numpy as np
 from bnn_jax.cli.methods import Pipeline
 from bnn_jax.cli.preparation import Covariate, Preparation
 from bnn_jax.cli.study import Schema
-from bnn_jax.estimators.loading import load
+from bnn_jax.estimators.loading import estimator_in
 from bnn_jax.estimators.model_file import ModelFileError, read_model_file, write_model_file
 from bnn_jax.estimators.plain import PLAIN
 
@@ -42,7 +42,8 @@ def load_pipeline(given: Path) -> Stored:
     if not path.is_file():
         raise ValueError(f"There is no model at {path}. --model is the --out of bnn-jax fit.")
     file = read_model_file(path)
-    estimator = PLAIN[file.kind].from_model_file(file) if file.kind in PLAIN else load(path)
+    plain = PLAIN.get(file.kind)
+    estimator = plain.from_model_file(file) if plain else estimator_in(file, path)
     if "tables" not in file.header:
         return Stored(_bare_pipeline(estimator), imputes=False)
     tables = file.header["tables"]

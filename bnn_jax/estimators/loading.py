@@ -4,7 +4,7 @@ import os
 import pkgutil
 from typing import Any
 
-from bnn_jax.estimators.model_file import ModelFileError, read_model_file
+from bnn_jax.estimators.model_file import ModelFile, ModelFileError, read_model_file
 
 # A file only ever selects from this table; nothing that it names is imported.
 _KINDS = {
@@ -19,7 +19,11 @@ def load(path: str | os.PathLike, towers: Any = None) -> Any:
 
     `towers` is for a `BridgeNetwork` with towers of your own: pass what its `tower` was.
     """
-    model = read_model_file(path)
+    return estimator_in(read_model_file(path), path, towers)
+
+
+def estimator_in(model: ModelFile, path: str | os.PathLike, towers: Any = None) -> Any:
+    """`load`, for a file that has already been read from `path`."""
     if model.kind not in _KINDS:
         raise ModelFileError(
             f"{path} holds a {model.kind!r} model, from a newer bnn_jax. Upgrade bnn_jax."
