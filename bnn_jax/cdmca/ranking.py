@@ -14,6 +14,7 @@ from bnn_jax.linalg.arrays import divide_or_zero
 Features: TypeAlias = tuple[np.ndarray, np.ndarray]
 Rule: TypeAlias = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], Features]
 
+MIN_RELIABILITY = 0.01  # so that ranking still means something where nothing validated
 _MAX_CORRELATION = 0.999
 
 

@@ -9,6 +9,7 @@ from bnn_jax.cdmca.dataset import Dataset, has_given_links
 from bnn_jax.cdmca.decomposition import Components
 from bnn_jax.cdmca.deferred import Deferred
 from bnn_jax.cdmca.model import Ranking
+from bnn_jax.cdmca.ranking import MIN_RELIABILITY
 from bnn_jax.cdmca.rule_selection import choose_rules
 from bnn_jax.cdmca.settings import Settings
 from bnn_jax.cdmca.trials import Choice, Trial, held_out_rows, pooled_correlations, try_choice
@@ -18,7 +19,6 @@ from bnn_jax.links import Paired, SameLabel, Sparse
 _HARMLESS_CHANCE = 0.3  # a component this weak has little say in any rule
 _CLEAR_LEAD = 0.15
 _ENOUGH_ROWS = 300
-_MIN_RELIABILITY = 0.01  # so that ranking still means something where nothing validated
 _MOST_CELLS_KEPT = 2**19
 
 
@@ -35,7 +35,7 @@ def validated_ranking(
         with shared_cores([table.shape for table in data.tables]):
             trials = choice.trials or _validating_trials(settings, data, choice, correlations)
             rho = pooled_correlations(trials) if trials else correlations
-            rho = np.maximum(rho, _MIN_RELIABILITY)
+            rho = np.maximum(rho, MIN_RELIABILITY)
             return Ranking(rho, choose_rules(settings.seed, data, found, trials, rho))
 
     return Deferred(validate if can_wait else validate())

@@ -77,8 +77,7 @@ def _check_format(path: str | os.PathLike, metadata: Mapping[str, str]) -> None:
 
 def _digest(metadata: Mapping[str, str], arrays: Mapping[str, np.ndarray]) -> str:
     names = sorted(arrays)
-    kinds = {kind: kind.name for kind in {array.dtype for array in arrays.values()}}
-    layout = [[name, kinds[arrays[name].dtype], arrays[name].shape] for name in names]
+    layout = [[name, arrays[name].dtype.name, arrays[name].shape] for name in names]
     digest = hashlib.sha256(json.dumps([metadata, layout], sort_keys=True).encode())
     for name in names:
         digest.update(arrays[name].reshape(-1).view(np.uint8).data)

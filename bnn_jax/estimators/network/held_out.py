@@ -8,11 +8,11 @@ from sklearn.isotonic import isotonic_regression
 
 from bnn_jax.cdmca.correlations import held_out_products, mean_correlations, pool
 from bnn_jax.cdmca.priors import degree_prior
+from bnn_jax.cdmca.ranking import MIN_RELIABILITY
 from bnn_jax.estimators.network.evidence import Points
 from bnn_jax.links import Graph
 from bnn_jax.links.splits import sample_part
 
-_MIN_RELIABILITY = 0.01  # so that ranking still means something where nothing validated
 _SAMPLE_ROWS = 1000
 _CLEAR_LEAD = 2  # standard errors, roughly
 _LEADING_SHARE = 0.9
@@ -68,7 +68,7 @@ def best_source(tried: Mapping[str, HeldOut]) -> str:
 
 def reliabilities(rho: np.ndarray) -> np.ndarray:
     """The rho of the ranking rules. Made to fall, it also holds for a fit to other rows."""
-    return isotonic_regression(rho, y_min=_MIN_RELIABILITY, increasing=False)
+    return isotonic_regression(rho, y_min=MIN_RELIABILITY, increasing=False)
 
 
 def grids(seed: int, folds: Sequence[HeldOut]) -> Iterator[Grid]:
