@@ -1,4 +1,4 @@
-"""Every feature, at a small, a usual and a ten-times size, in shapes that nothing was tuned to."""
+"""Every feature, at a small, a usual and a ten-times size, in odd shapes."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any

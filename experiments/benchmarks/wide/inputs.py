@@ -1,4 +1,4 @@
-"""Made-up inputs in shapes that nothing was tuned to. Held-out rows are always paired."""
+"""Made-up inputs in odd shapes. Held-out rows are always paired."""
 
 import math
 from typing import Any, NamedTuple
